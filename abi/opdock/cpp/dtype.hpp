@@ -1,0 +1,119 @@
+// Dtypes: their names, their bits in a set, and their C++ types.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "error.hpp"
+
+namespace od {
+inline namespace v1 {
+
+// Storage for the dtypes that C++20 has no type for.
+struct Float16 {
+  uint16_t bits;
+};
+struct BFloat16 {
+  uint16_t bits;
+};
+
+struct NamedDtype {
+  std::string_view name;
+  DLDataType dtype;
+};
+
+// In the order of their bits.
+constexpr std::array<NamedDtype, 15> kDtypes{{{"bool", {kDLBool, 8, 1}},
+                                              {"int8", {kDLInt, 8, 1}},
+                                              {"int16", {kDLInt, 16, 1}},
+                                              {"int32", {kDLInt, 32, 1}},
+                                              {"int64", {kDLInt, 64, 1}},
+                                              {"uint8", {kDLUInt, 8, 1}},
+                                              {"uint16", {kDLUInt, 16, 1}},
+                                              {"uint32", {kDLUInt, 32, 1}},
+                                              {"uint64", {kDLUInt, 64, 1}},
+                                              {"float16", {kDLFloat, 16, 1}},
+                                              {"bfloat16", {kDLBfloat, 16, 1}},
+                                              {"float32", {kDLFloat, 32, 1}},
+                                              {"float64", {kDLFloat, 64, 1}},
+                                              {"complex64", {kDLComplex, 64, 1}},
+                                              {"complex128", {kDLComplex, 128, 1}}}};
+
+constexpr bool same(DLDataType a, DLDataType b) {
+  return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes;
+}
+constexpr bool same(DLDevice a, DLDevice b) {
+  return a.device_type == b.device_type && a.device_id == b.device_id;
+}
+
+constexpr int64_t item_size(DLDataType dtype) { return int64_t{dtype.bits} / 8 * dtype.lanes; }
+
+// The dtype's bit in a set.
+constexpr od_dtypes bit_of(DLDataType dtype) {
+  if (dtype.lanes != 1 || dtype.bits < 8 || (dtype.bits & (dtype.bits - 1)) != 0) {
+    return OD_OTHER_DTYPE;
+  }
+  const od_dtypes bytes = dtype.bits / 8;
+  switch (dtype.code) {
+    case kDLInt: return bytes <= 8 ? OD_INT8 * bytes : od_dtypes{OD_OTHER_DTYPE};
+    case kDLUInt: return bytes <= 8 ? OD_UINT8 * bytes : od_dtypes{OD_OTHER_DTYPE};
+    case kDLFloat:
+      if (bytes == 4) return OD_FLOAT32;
+      if (bytes == 2) return OD_FLOAT16;
+      return bytes == 8 ? OD_FLOAT64 : OD_OTHER_DTYPE;
+    case kDLBfloat: return bytes == 2 ? OD_BFLOAT16 : OD_OTHER_DTYPE;
+    case kDLComplex: return bytes >= 8 ? OD_COMPLEX64 * bytes / 8 : od_dtypes{OD_OTHER_DTYPE};
+    case kDLBool: return bytes == 1 ? OD_BOOL : OD_OTHER_DTYPE;
+    default: return OD_OTHER_DTYPE;
+  }
+}
+
+// The dtype of a single bit other than OD_OTHER_DTYPE.
+constexpr DLDataType dtype_of(od_dtypes bit) { return kDtypes.at(std::countr_zero(bit)).dtype; }
+
+template <class T>
+constexpr DLDataType dtype_of() {
+  constexpr uint8_t kBits = 8 * sizeof(T);
+  if constexpr (std::is_same_v<T, bool>) {
+    return {kDLBool, kBits, 1};
+  } else if constexpr (std::is_same_v<T, BFloat16>) {
+    return {kDLBfloat, kBits, 1};
+  } else if constexpr (std::is_same_v<T, Float16> || std::is_floating_point_v<T>) {
+    return {kDLFloat, kBits, 1};
+  } else {
+    static_assert(std::is_integral_v<T>, "this type has no dtype");
+    return {std::is_signed_v<T> ? kDLInt : kDLUInt, kBits, 1};
+  }
+}
+
+inline std::string name_of(DLDataType dtype) {
+  const od_dtypes bit = bit_of(dtype);
+  if (bit != OD_OTHER_DTYPE) return std::string(kDtypes.at(std::countr_zero(bit)).name);
+  return text("dtype(code ", dtype.code, ", ", dtype.bits, " bits, ", dtype.lanes, " lanes)");
+}
+
+// "uint8, int16 or float32".
+inline std::string names_of(od_dtypes set) {
+  if (set == 0 || (set & OD_ANY_DTYPE) == OD_ANY_DTYPE) return "any dtype";
+  std::string names;
+  for (set &= OD_ANY_DTYPE; set != 0; set &= set - 1) {
+    const auto index = static_cast<size_t>(std::countr_zero(set));
+    if (!names.empty()) names += std::has_single_bit(set) ? " or " : ", ";
+    names += index < kDtypes.size() ? kDtypes[index].name : "unnamed dtypes";
+  }
+  return names;
+}
+
+constexpr std::optional<DLDataType> parse_dtype(std::string_view name) {
+  for (const NamedDtype& known : kDtypes) {
+    if (known.name == name) return known.dtype;
+  }
+  return std::nullopt;
+}
+
+}  // namespace v1
+}  // namespace od
