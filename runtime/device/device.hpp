@@ -1,0 +1,84 @@
+// One device, with its pools. Devices last as long as the process.
+#pragma once
+
+#include <opdock/device.h>
+
+#include <mutex>
+#include <string>
+
+#include "backends/backend.hpp"
+#include "device/fence.hpp"
+#include "device/pool.hpp"
+
+namespace od::rt {
+
+class Device {
+ public:
+  Device(Backend& backend, DLDevice id, std::string name, DeviceModel model);
+
+  [[nodiscard]] DLDevice id() const { return info_.device; }
+  [[nodiscard]] int ordinal() const { return info_.device.device_id; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const od_device_info& info() const { return info_; }
+
+  // Whether the processor can address its memory, and its work is done when a call returns.
+  [[nodiscard]] bool is_host() const { return info_.device.device_type == kDLCPU; }
+  // Whether this is a forked child, and the driver's state its parent's.
+  [[nodiscard]] bool is_inherited() const;
+
+  // These throw for an inherited device.
+  [[nodiscard]] Backend& backend() const;
+  Pool& pool(Memory kind);
+
+  // From the backend. When memory is short it trims and tries once more.
+  std::byte* allocate(Memory kind, size_t bytes);
+  void free(Memory kind, void* memory) const noexcept;
+  void trim();
+
+  Fence::Spares& spare_fences() { return spare_fences_; }
+
+  // A stream with nothing on it, for reads that must not wait behind the caller's other work.
+  class SideStream {
+   public:
+    explicit SideStream(Device& device);
+    SideStream(const SideStream&) = delete;
+    SideStream& operator=(const SideStream&) = delete;
+    ~SideStream();
+    [[nodiscard]] void* handle() const { return held_.front(); }
+
+   private:
+    Device& device_;
+    std::list<void*> held_;
+  };
+
+  // Makes the device current, for a plugin's code.
+  class Scope {
+   public:
+    explicit Scope(const Device& device)
+        : backend_(device.backend()),
+          ordinal_(device.ordinal()),
+          previous_(backend_.enter(ordinal_)) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { backend_.leave(ordinal_, previous_); }
+
+   private:
+    Backend& backend_;
+    int ordinal_;
+    void* previous_;
+  };
+
+ private:
+  Fence::Spares spare_fences_;
+  Backend& backend_;
+  uint64_t generation_;
+  std::string name_;
+  DeviceModel model_;
+  od_device_info info_;
+  Pool device_pool_;
+  Pool pinned_pool_;
+  std::mutex side_mutex_;
+  std::list<void*> side_streams_;
+};
+
+}  // namespace od::rt

@@ -1,0 +1,42 @@
+// A piece of memory that tensors share.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "device/tracked.hpp"
+
+namespace od::rt {
+
+class Queue;
+
+class Storage : public Tracked {
+ public:
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+  // Makes `queue` wait for the other streams' work that such an access must come after.
+  void order(Queue& queue, Access access);
+
+  // A stream that the memory is exported to: it may have work that the runtime has not seen.
+  struct Consumer {
+    void* stream;
+    uint64_t stream_id;
+    Access access;
+    bool operator==(const Consumer&) const = default;
+  };
+  void add_consumer(const Consumer& consumer);
+  void remove_consumer(const Consumer& consumer) noexcept;
+
+ protected:
+  std::byte* data_ = nullptr;
+
+ private:
+  std::mutex consumers_mutex_;
+  std::vector<Consumer> consumers_;
+};
+
+// Memory straight from the backend, which gets it back at the end.
+Ref<Storage> allocate_unpooled(Device& device, Memory kind, size_t bytes);
+
+}  // namespace od::rt

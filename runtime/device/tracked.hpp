@@ -1,0 +1,60 @@
+// Objects that queued work needs, and that therefore may have to outlive their last reference.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "device/fence.hpp"
+#include "support/ref.hpp"
+
+namespace od::rt {
+
+enum class Access : uint8_t { kRead, kWrite };
+
+class Tracked : public RefCounted {
+ public:
+  // Notes work that ends at `fence`.
+  void stamp(const Ref<Fence>& fence, Access access);
+
+  // Calls visit(fence) for the work that such an access must come after.
+  template <class Visit>
+  void each_hazard(Access access, const Visit& visit) {
+    const std::scoped_lock lock(mutex_);
+    if (access == Access::kRead) {
+      if (last_write_) visit(*last_write_);
+      return;
+    }
+    for (const Ref<Fence>& use : last_uses_) visit(*use);
+  }
+
+  // These three are for the one holder of an object without references.
+  bool is_idle() noexcept;
+  bool is_idle_but_for(const Device& device, uint64_t stream_id) noexcept;
+  void wait_until_idle() noexcept;
+
+ protected:
+  // Ends the object now if it is idle, and otherwise in a later `collect`.
+  void on_last_release() noexcept override;
+
+ private:
+  friend class Retired;
+
+  std::mutex mutex_;
+  std::vector<Ref<Fence>> last_uses_;  // one a stream
+  Ref<Fence> last_write_;
+  Tracked* next_retired_ = nullptr;
+};
+
+// Takes an object without references, to end it in a later `collect`. Calls no backend.
+void retire(Tracked* object) noexcept;
+
+enum class Sweep : uint8_t {
+  kQuick,  // stop at the first object that is still busy
+  kAll,
+  kWait
+};
+
+// Ends retired objects whose work is done. Call it with no lock held: deleters run here.
+void collect(Sweep sweep) noexcept;
+
+}  // namespace od::rt

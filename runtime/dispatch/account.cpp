@@ -1,0 +1,41 @@
+#include "dispatch/account.hpp"
+
+#include <opdock/cpp/dtype.hpp>
+#include <utility>
+
+namespace od::rt {
+
+Account::Account() : od_explanation(sized<od_explanation>()) {
+  kernel = "";
+  choices = choice_list_.data();
+  copies = copy_list_.data();
+  is_complete = 1;
+}
+
+const char* Account::keep(std::string text) { return texts_.emplace_back(std::move(text)).c_str(); }
+
+void Account::note_kernel(const char* name, std::string refusal) {
+  name = keep(name);
+  if (refusal.empty()) kernel = name;
+  choices_.push_back(
+      {sizeof(od_kernel_choice), name, refusal.empty() ? nullptr : keep(std::move(refusal))});
+  choice_list_.insert(choice_list_.end() - 1, &choices_.back());
+  choices = choice_list_.data();
+}
+
+void Account::note_copy(std::string argument, const char* reason, DLDevice from, DLDevice to,
+                        int64_t bytes) {
+  bytes_copied += bytes;
+  for (od_copy_note& note : copies_) {
+    if (note.argument == argument && note.reason == reason && same(note.from, from)) {
+      note.bytes += bytes;
+      return;
+    }
+  }
+  copies_.push_back({sizeof(od_copy_note), keep(std::move(argument)), reason, from, to,
+                     static_cast<uint64_t>(bytes)});
+  copy_list_.insert(copy_list_.end() - 1, &copies_.back());
+  copies = copy_list_.data();
+}
+
+}  // namespace od::rt

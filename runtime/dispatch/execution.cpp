@@ -1,0 +1,128 @@
+#include "dispatch/execution.hpp"
+
+#include "dispatch/random_keys.hpp"
+#include "support/thread_pool.hpp"
+#include "tensor/transfer.hpp"
+
+namespace od::rt {
+namespace {
+
+// Below this, waking other threads for the samples costs more than it saves.
+constexpr int64_t kParallelBytes = 64 << 10;
+
+class Execution final : public RunServices {
+ public:
+  Execution(Plan& plan, Inputs& inputs, Outputs& outputs)
+      : plan_(plan),
+        inputs_(inputs),
+        outputs_(outputs),
+        by_sample_(!plan.has(OD_KERNEL_BATCH)),
+        in_(inputs.table(), by_sample_, tensor_of, plan.arena),
+        out_(outputs.for_kernel(by_sample_)),
+        keys_(&plan.arena),
+        state_(plan.prepared.kernel_state(*plan.kernel, *plan.kernel_device)) {
+    if ((plan.op.desc().flags & OD_OP_RANDOM) != 0) {
+      keys_.resize(4 * inputs.batch_size());
+      derive_keys(plan.options.key, keys_);
+    }
+  }
+
+  void run() {
+    const int64_t calls = by_sample_ ? inputs_.batch_size() : 1;
+    if (plan_.kernel_device->is_host()) {
+      const auto run_range = [this](int64_t begin, int64_t end) {
+        for (int64_t sample = begin; sample < end; ++sample) invoke(sample);
+      };
+      parallel_for(calls, calls > 1 && is_large() ? 1 : calls, run_range);
+    } else {
+      queue_ = &plan_.queues.on(*plan_.kernel_device);
+      if (queue_->is_capturing() || plan_.prepared.has_state(*plan_.kernel)) {
+        queue_->hold(plan_.prepared);
+      } else {
+        plan_.op.plugin().note_unfenced_work(*plan_.kernel_device);
+      }
+      const Device::Scope scope(*plan_.kernel_device);
+      for (int64_t sample = 0; sample < calls; ++sample) invoke(sample);
+    }
+    if (!causes_.empty()) throw Failure(std::move(causes_));
+  }
+
+  void* device_scratch(Memory kind, size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
+    const Ref<Storage> storage = queue_->allocate(kind, bytes);
+    queue_->use(storage.get(), Access::kWrite);
+    return storage->data();
+  }
+
+  const od_tensor* allocate_output(int output, int64_t sample, const Shape& shape) override {
+    return outputs_.allocate(output, sample, shape, mutex_);
+  }
+
+  const od_tensor* set_output(int output, int64_t sample, Foreign tensor) override {
+    return outputs_.set(output, sample, std::move(tensor), mutex_);
+  }
+
+  TensorPtr copy_of(const Operand& operand) override {
+    const std::scoped_lock lock(mutex_);
+    return copy_to(plan_.queues, find_device(operand.facts.device), operand);
+  }
+
+ private:
+  [[nodiscard]] bool is_large() const {
+    int64_t bytes = 0;
+    for (const Operand& input : inputs_.table().cells()) {
+      bytes += std::min(input.facts.bytes, kParallelBytes);
+    }
+    for (int64_t at = 0; at < outputs_.count() * inputs_.batch_size(); ++at) {
+      const View output = out_.at(0)[at];
+      bytes += output ? std::min(output.bytes(), kParallelBytes) : 0;
+    }
+    return bytes >= kParallelBytes;
+  }
+
+  void invoke(int64_t sample) {
+    Invocation invocation(plan_.prepared);
+    od_call& call = invocation.call;
+    call.inputs = in_.at(sample);
+    call.outputs = out_.at(sample);
+    call.num_inputs = inputs_.count();
+    call.num_outputs = outputs_.count();
+    call.batch_size = by_sample_ ? 1 : inputs_.batch_size();
+    call.device = plan_.kernel_device->id();
+    call.keys = keys_.empty() ? nullptr : &keys_[4 * sample];
+    call.kernel_data = plan_.kernel->data;
+    call.kernel_state = state_;
+    if (queue_ != nullptr) {
+      call.stream = queue_->stream();
+      call.flags = queue_->is_capturing() ? OD_CALL_CAPTURING : 0;
+    }
+    invocation.services = this;
+    invocation.is_run = true;
+    if (by_sample_) invocation.only_sample = sample;
+    const od_status status = plan_.kernel->run(&call);
+    if (status == OD_OK && invocation.causes.empty()) return;
+    Failure failure = invocation.failure(status);
+    const std::scoped_lock lock(mutex_);
+    std::ranges::move(failure.causes(), std::back_inserter(causes_));
+  }
+
+  Plan& plan_;
+  Inputs& inputs_;
+  Outputs& outputs_;
+  bool by_sample_;
+  Lists<const od_tensor> in_;
+  Lists<const od_tensor> out_;
+  std::pmr::vector<uint32_t> keys_;
+  void* state_;
+  Queue* queue_ = nullptr;
+  std::mutex mutex_;
+  std::vector<Cause> causes_;
+};
+
+}  // namespace
+
+void execute(Plan& plan, Inputs& inputs, Outputs& outputs) {
+  Execution(plan, inputs, outputs).run();
+}
+
+}  // namespace od::rt

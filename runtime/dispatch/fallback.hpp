@@ -1,0 +1,14 @@
+// The policy for running a CPU kernel in place of a device's.
+#pragma once
+
+#include <cstdint>
+
+namespace od::rt {
+
+// The calling thread's.
+void set_fallback(int32_t policy);
+
+// Checks a policy, and turns OD_FALLBACK_INHERIT into the calling thread's.
+int32_t resolve_fallback(int32_t policy);
+
+}  // namespace od::rt

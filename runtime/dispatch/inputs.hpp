@@ -1,0 +1,69 @@
+// A call's inputs, checked against the operator's descriptor.
+#pragma once
+
+#include <optional>
+
+#include "dispatch/invocation.hpp"
+#include "dispatch/table.hpp"
+
+namespace od::rt {
+
+class Inputs {
+ public:
+  Inputs(const Op& op, int64_t batch_size, const od_tensor* const* tensors, int count,
+         bool needs_data, std::pmr::memory_resource& memory);
+
+  [[nodiscard]] int count() const { return table_.rows(); }
+  [[nodiscard]] int64_t batch_size() const { return table_.columns(); }
+  [[nodiscard]] Table<Operand>& table() { return table_; }
+  Operand& operator()(int index, int64_t sample) { return table_(index, sample); }
+
+  // The bit of the call's dtype, or 0, and the input that sets it.
+  [[nodiscard]] od_dtypes dtype() const { return dtype_; }
+  [[nodiscard]] int dtype_input() const { return dtype_input_; }
+
+  // The device of the first input that is not host-side. Throws if their elements lie on two.
+  [[nodiscard]] std::optional<DLDevice> device() const;
+
+  // Calls visit(operand) for each sample of an input, but only once for a run of samples that share
+  // a tensor; what it leaves in `operand` holds for them all.
+  template <class Visit>
+  void each_distinct(int index, const Visit& visit) {
+    const od_tensor* previous = nullptr;
+    for (int64_t sample = 0; sample < batch_size(); ++sample) {
+      Operand& operand = table_(index, sample);
+      if (!operand) return;
+      if (operand.tensor == previous) {
+        operand = table_(index, sample - 1);
+        continue;
+      }
+      previous = operand.tensor;
+      visit(operand);
+    }
+  }
+
+ private:
+  void take(int index, const od_tensor* const* samples, bool needs_data,
+            std::pmr::memory_resource& memory);
+  void check_dtype(int index);
+  void check_like(int index) const;
+
+  const Op& op_;
+  Table<Operand> table_;
+  od_dtypes dtype_ = 0;
+  int dtype_input_ = -1;
+};
+
+// Throws an error about one sample.
+template <class... Parts>
+[[noreturn, gnu::cold]] void fail_sample(od_status code, int64_t sample, const Parts&... parts) {
+  throw Error(code, text(parts...), sample);
+}
+
+// Throws that a sample lacks the dtype or rank of the first.
+[[noreturn]] void refuse_mixed(const std::string& label, int64_t sample, const Shape& shape,
+                               const Shape& first);
+
+inline const od_tensor* tensor_of(const Operand& operand) { return operand.tensor; }
+
+}  // namespace od::rt

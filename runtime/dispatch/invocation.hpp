@@ -1,0 +1,60 @@
+// One entry into an operator's code, and the part of the host table that serves it.
+#pragma once
+
+#include <opdock/call.h>
+
+#include "dispatch/prepared.hpp"
+#include "support/failure.hpp"
+#include "support/growing_list.hpp"
+#include "tensor/exchange.hpp"
+
+namespace od::rt {
+
+// What a running kernel can ask for beyond host memory. Any thread.
+class RunServices {
+ public:
+  virtual void* device_scratch(Memory kind, size_t bytes) = 0;
+  virtual const od_tensor* allocate_output(int output, int64_t sample, const Shape& shape) = 0;
+  virtual const od_tensor* set_output(int output, int64_t sample, Foreign tensor) = 0;
+  virtual TensorPtr copy_of(const Operand& operand) = 0;
+
+ protected:
+  ~RunServices() = default;
+};
+
+struct Invocation {
+  // The front of a block of host scratch.
+  struct Scratch {
+    Scratch* next;
+    size_t bytes;
+  };
+
+  explicit Invocation(Prepared& of) : call(of.blank_call()), prepared(&of) {}
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+  ~Invocation() {
+    if (scratch.load(std::memory_order_acquire) != nullptr) free_scratch();
+  }
+
+  // Throws what the operator reported, unless all went well.
+  void finish(od_status status) {
+    if (status != OD_OK || !causes.empty()) [[unlikely]]
+      throw failure(status);
+  }
+  Failure failure(od_status status);
+  void* allocate_scratch(size_t bytes);
+  void free_scratch() noexcept;
+
+  od_call call;  // first, so that the host table finds the rest
+  Prepared* prepared;
+  RunServices* services = nullptr;     // null on the direct path, and outside `run`
+  int64_t only_sample = OD_NO_SAMPLE;  // set where the call is one sample of a batch
+  bool is_run = false;
+  GrowingList<Cause> causes;
+  std::atomic<Scratch*> scratch{nullptr};
+};
+
+// The host table, with the given way to find extensions.
+od_host make_host_table(const void* (*extension)(const char* name, uint32_t version));
+
+}  // namespace od::rt

@@ -1,0 +1,320 @@
+#include "dispatch/outputs.hpp"
+
+#include <algorithm>
+
+#include "tensor/transfer.hpp"
+
+namespace od::rt {
+namespace {
+
+bool matches(View tensor, const Shape& shape) {
+  return same(tensor.dtype(), shape.dtype) && std::ranges::equal(tensor.shape(), shape.extents());
+}
+
+bool same_shapes(const Shape& a, const Shape& b) {
+  return same(a.dtype, b.dtype) && std::ranges::equal(a.extents(), b.extents());
+}
+
+[[noreturn]] void refuse_given(const std::string& label, int64_t sample, View tensor,
+                               const Shape& shape) {
+  fail_sample(same(tensor.dtype(), shape.dtype) ? OD_ERROR_VALUE : OD_ERROR_TYPE, sample, label,
+              " is ", describe(Shape(tensor)), "; expected ", describe(shape));
+}
+
+}  // namespace
+
+Outputs::Outputs(Plan& plan, od_tensor** tensors, Table<Shape> shapes)
+    : plan_(plan),
+      tensors_(tensors),
+      shapes_(std::move(shapes)),
+      slots_(shapes_.rows(), shapes_.columns(), plan.arena) {
+  for (int index = 0; index < count(); ++index) {
+    od_tensor* const* row = &need(tensors, "outputs") + index * slots_.columns();
+    for (int64_t sample = 0; sample < samples(index); ++sample) {
+      if ((row[sample] == nullptr) != (row[0] == nullptr)) {
+        fail(OD_ERROR_VALUE, label(index), " is given for some samples; give it for all or none");
+      }
+      if (row[sample] != nullptr) take(index, sample, row[sample], shapes_(index, sample));
+    }
+  }
+  if (slots_.cells().size() > 1) check_distinct();
+}
+
+Outputs::~Outputs() {
+  bool has_waited = false;
+  for (const Slot& slot : slots_.cells()) {
+    if (slot.allocated == nullptr) continue;
+    // The call failed, and the caller's allocator cannot know what is queued on its memory.
+    if (!std::exchange(has_waited, true) && !plan_.device->is_host()) {
+      try {
+        plan_.queues.on(*plan_.device).fence()->wait_on_host();
+      } catch (...) {  // NOLINT(bugprone-empty-catch): captured or failed work does not run
+      }
+    }
+    const Foreign ended(slot.allocated);
+  }
+}
+
+Device& Outputs::home(int index) const {
+  return parameter(index).is(OD_ARG_HOST) ? host_device() : *plan_.device;
+}
+
+bool Outputs::is_staged(int index) const {
+  return !home(index).is_host() && plan_.kernel_device->is_host();
+}
+
+void Outputs::take(int index, int64_t sample, const od_tensor* tensor, const Shape& shape) {
+  Operand& result = slots_(index, sample).result;
+  const char* problem = try_operand(tensor, result, plan_.arena);
+  if (problem == nullptr) problem = why_unwritable(result);
+  if (problem != nullptr) refuse_tensor(tensor, label(index), problem, sample);
+  if (!same(result.facts.device, home(index).id())) {
+    fail_sample(OD_ERROR_VALUE, sample, label(index), " is on ", device_name(result.facts.device),
+                parameter(index).is(OD_ARG_HOST) ? ", but it is host-side, and so on "
+                                                 : ", but the call is on ",
+                home(index).name());
+  }
+  if (shape.known() && !matches(result.view(), shape)) {
+    refuse_given(label(index), sample, result.view(), shape);
+  }
+}
+
+// Strided outputs may interleave, as the channels of an image do. Compact ones cannot.
+void Outputs::check_distinct() {
+  std::pmr::vector<const Facts*> given(&plan_.arena);
+  for (const Slot& slot : slots_.cells()) {
+    if (slot.result && slot.result.facts.bytes > 0) given.push_back(&slot.result.facts);
+  }
+  std::ranges::sort(given, {}, &Facts::first);
+  const auto collide = [](const Facts* a, const Facts* b) {
+    return a->overlaps(*b) && (a->first == b->first || (a->compact && b->compact));
+  };
+  if (std::ranges::adjacent_find(given, collide) != given.end()) {
+    fail(OD_ERROR_VALUE, "two of the given outputs overlap");
+  }
+}
+
+Lists<const od_tensor> Outputs::given(bool by_sample) {
+  return {slots_, by_sample, [](const Slot& slot) { return slot.result.tensor; }, plan_.arena};
+}
+
+Lists<const od_tensor> Outputs::for_kernel(bool by_sample) {
+  return {slots_, by_sample, [](const Slot& slot) { return slot.work.tensor; }, plan_.arena};
+}
+
+bool Outputs::needs_memory() const {
+  for (int index = 0; index < count(); ++index) {
+    if (!slots_(index, 0).result && !home(index).is_host())
+      return plan_.options.allocate == nullptr;
+  }
+  return false;
+}
+
+void Outputs::open(Inputs& inputs) {
+  inputs_ = &inputs;
+  for (int index = 0; index < count(); ++index) {
+    if (plan_.is_dry()) {
+      explain(index);
+      continue;
+    }
+    if (plan_.has(OD_KERNEL_MAKES_OUTPUTS)) continue;
+    if (!slots_(index, 0).result) make_results(index);
+    for (int64_t sample = 0; sample < samples(index); ++sample) {
+      if (shapes_(index, sample).known()) make_work(index, sample);
+    }
+  }
+}
+
+void Outputs::call_allocator(int index, int64_t sample) {
+  const DLDevice device = home(index).id();
+  const Shape& shape = shapes_(index, sample);
+  od_tensor* tensor = nullptr;
+  const od_status status =
+      plan_.options.allocate(plan_.options.allocate_data, &shape, &device, &tensor);
+  if (status != OD_OK || tensor == nullptr) {
+    fail_sample(status != OD_OK ? status : OD_ERROR_MEMORY, sample,
+                "the caller's allocator did not make ", label(index), " (", describe(shape), ")");
+  }
+  slots_(index, sample).allocated = tensor;
+}
+
+// All samples share one allocation: back to back if they have one shape, and otherwise aligned.
+void Outputs::make_results(int index) {
+  const std::span<const Shape> shapes(&shapes_(index, 0), static_cast<size_t>(samples(index)));
+  if (plan_.options.allocate != nullptr || !std::ranges::all_of(shapes, &Shape::known)) {
+    for (int64_t sample = 0; sample < samples(index); ++sample) {
+      if (!shapes[sample].known()) continue;
+      if (plan_.options.allocate != nullptr) call_allocator(index, sample);
+      make_result(index, sample);
+    }
+    return;
+  }
+  const bool uniform = std::ranges::all_of(
+      shapes, [&](const Shape& shape) { return same_shapes(shape, shapes[0]); });
+  const int64_t step = uniform ? 1 : 256;
+  const auto room = [step](const Shape& shape) {
+    return (bytes_of(shape) + step - 1) / step * step;
+  };
+  int64_t total = 0;
+  for (const Shape& shape : shapes) {
+    total += room(shape);
+    if (total > INT64_MAX / 4) fail(OD_ERROR_MEMORY, label(index), " is too large to allocate");
+  }
+  const Ref<Storage> storage = allocate_storage(plan_.queues, home(index), Memory::kDevice, total);
+  int64_t offset = 0;
+  for (int64_t sample = 0; sample < samples(index); ++sample) {
+    Slot& slot = slots_(index, sample);
+    slot.made = std::make_unique<Tensor>(storage, offset, shapes[sample], home(index).id());
+    slot.result = slot.made->operand();
+    offset += room(shapes[sample]);
+  }
+}
+
+void Outputs::make_result(int index, int64_t sample) {
+  Slot& slot = slots_(index, sample);
+  if (slot.allocated != nullptr) {
+    take(index, sample, slot.allocated, shapes_(index, sample));
+  } else {
+    slot.made = make_tensor(plan_.queues, home(index), shapes_(index, sample));
+    slot.result = slot.made->operand();
+  }
+}
+
+const char* Outputs::why_stand_in(int index, int64_t sample, const Operand& result) {
+  if (is_staged(index)) return reason::kFallback;
+  if (const char* unfit = plan_.why_unfit(parameter(index), result.facts)) return unfit;
+  if (slots_(index, sample).made) return nullptr;
+  if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
+  const Overlaps::Kind overlap = overlaps_->of(result, sample);
+  const bool safe = overlap == Overlaps::Kind::kNone ||
+                    (overlap == Overlaps::Kind::kInPlace && plan_.has(OD_KERNEL_IN_PLACE));
+  return safe ? nullptr : reason::kOverlap;
+}
+
+void Outputs::make_work(int index, int64_t sample) {
+  Slot& slot = slots_(index, sample);
+  slot.work = slot.result;
+  if (const char* why = why_stand_in(index, sample, slot.result)) {
+    slot.stand_in = make_tensor(plan_.queues, home(index), shapes_(index, sample),
+                                is_staged(index) ? Memory::kPinned : Memory::kDevice);
+    slot.work = slot.stand_in->operand();
+    plan_.note_copy(plan_.op.outputs(), index, why, slot.work.facts.device, home(index).id(),
+                    slot.work.facts.bytes);
+  }
+  if (!slot.work.is_on_host()) plan_.queues.on(home(index)).use(slot.work.storage, Access::kWrite);
+}
+
+// What `open` would copy, without making anything.
+void Outputs::explain(int index) {
+  if (!plan_.account) return;
+  const Shape& first = shapes_(index, 0);
+  bool uniform = plan_.options.allocate == nullptr;
+  for (int64_t sample = 0; sample < samples(index); ++sample) {
+    uniform = uniform && same_shapes(shapes_(index, sample), first);
+  }
+  for (int64_t sample = 0; sample < samples(index); ++sample) {
+    const Shape& shape = shapes_(index, sample);
+    const Operand& result = slots_(index, sample).result;
+    if (!shape.known() || plan_.has(OD_KERNEL_MAKES_OUTPUTS)) plan_.account->is_complete = 0;
+    if (!shape.known() && !result) continue;
+    Facts fresh{};
+    fresh.bytes = result ? result.facts.bytes : bytes_of(shape);
+    fresh.first = uniform ? sample * fresh.bytes : 0;
+    fresh.compact = fresh.aligned = true;
+    const char* why =
+        is_staged(index) ? reason::kFallback : plan_.why_unfit(parameter(index), fresh);
+    if (result) why = why_stand_in(index, sample, result);
+    if (why == nullptr) continue;
+    const DLDevice from = (is_staged(index) ? host_device() : home(index)).id();
+    plan_.note_copy(plan_.op.outputs(), index, why, from, home(index).id(), fresh.bytes);
+  }
+}
+
+void Outputs::settle_shape(int index, int64_t sample, const Shape& shape) {
+  Shape& known = shapes_(index, sample);
+  if (known.known() && !same_shapes(known, shape)) {
+    fail(OD_ERROR_VALUE, "the kernel made ", label(index), " as ", describe(shape),
+         ", but the shape rule says ", describe(known));
+  }
+  const Operand& given = slots_(index, sample).result;
+  if (given && !matches(given.view(), shape))
+    refuse_given(label(index), sample, given.view(), shape);
+  known = shape;
+}
+
+const od_tensor* Outputs::allocate(int index, int64_t sample, const Shape& shape,
+                                   std::mutex& mutex) {
+  settle_shape(index, sample, shape);
+  const Slot& slot = slots_(index, sample);
+  if (!slot.result && plan_.options.allocate != nullptr) call_allocator(index, sample);
+  const std::scoped_lock lock(mutex);
+  if (!slot.result) make_result(index, sample);
+  make_work(index, sample);
+  return slot.work.tensor;
+}
+
+const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, std::mutex& mutex) {
+  Slot& slot = slots_(index, sample);
+  const bool lasts = foreign.has_deleter();
+  slot.handed = std::move(foreign).adopt(text("the kernel's ", label(index)), &plan_.op.plugin());
+  const Shape shape(View(slot.handed->get()));
+  const Facts& facts = slot.handed->facts();
+  const Device& expected = parameter(index).is(OD_ARG_HOST) ? host_device() : *plan_.kernel_device;
+  if (!same(facts.device, expected.id())) {
+    fail(OD_ERROR_VALUE, "the kernel made ", label(index), " on ", device_name(facts.device),
+         "; expected ", expected.name());
+  }
+  settle_shape(index, sample, shape);
+
+  // The caller is promised a compact tensor of its own, which it may write.
+  const Operand handed{slot.handed->get(), slot.handed->storage(), facts};
+  if (lasts && !slot.result && plan_.options.allocate == nullptr && !is_staged(index) &&
+      facts.plain && facts.compact && facts.aligned && !handed.is_read_only()) {
+    const std::scoped_lock lock(mutex);
+    if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
+    if (overlaps_->of(handed, sample) == Overlaps::Kind::kNone) {
+      if (!expected.is_host()) plan_.queues.on(*plan_.device).use(handed.storage, Access::kWrite);
+      slot.made = std::move(slot.handed);
+      slot.result = slot.work = handed;
+      return handed.tensor;
+    }
+  }
+  allocate(index, sample, shape, mutex);
+  const std::scoped_lock lock(mutex);
+  copy(plan_.queues, slot.work, handed);
+  plan_.note_copy(plan_.op.outputs(), index, reason::kHandedOver, facts.device,
+                  slot.work.facts.device, facts.bytes);
+  return slot.work.tensor;
+}
+
+void Outputs::close() {
+  for (int index = 0; index < count(); ++index) {
+    for (int64_t sample = 0; sample < samples(index); ++sample) {
+      const View work = slots_(index, sample).work.view();
+      if (!work) fail_sample(OD_ERROR_PLUGIN, sample, "the kernel did not make ", label(index));
+      const View first = slots_(index, 0).work.view();
+      if (!same(work.dtype(), first.dtype()) || work.rank() != first.rank()) {
+        refuse_mixed(label(index), sample, Shape(work), Shape(first));
+      }
+    }
+  }
+  for (const Slot& slot : slots_.cells()) {
+    if (!slot.stand_in) continue;
+    if (slot.work.is_on_host() && !slot.result.is_on_host()) {
+      queue_transfer(plan_.queues, Direction::kToDevice, slot.work, slot.result);
+    } else {
+      copy(plan_.queues, slot.result, slot.work);
+    }
+  }
+}
+
+void Outputs::publish() noexcept {
+  od_tensor** target = tensors_;
+  for (Slot& slot : slots_.cells()) {
+    if (slot.made) *target = Tensor::give(std::move(slot.made));
+    if (slot.allocated != nullptr) *target = std::exchange(slot.allocated, nullptr);
+    ++target;
+  }
+}
+
+}  // namespace od::rt

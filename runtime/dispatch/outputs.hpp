@@ -1,0 +1,74 @@
+// A call's outputs: checks the caller's, makes the rest, and gives the kernel tensors that it can
+// write, copying the results to their place where those are not the same.
+#pragma once
+
+#include <mutex>
+
+#include "dispatch/overlap.hpp"
+#include "dispatch/plan.hpp"
+
+namespace od::rt {
+
+class Outputs {
+ public:
+  // Checks the given ones against `shapes`.
+  Outputs(Plan& plan, od_tensor** tensors, Table<Shape> shapes);
+  Outputs(const Outputs&) = delete;
+  Outputs& operator=(const Outputs&) = delete;
+  ~Outputs();
+
+  [[nodiscard]] int count() const { return slots_.rows(); }
+  [[nodiscard]] Lists<const od_tensor> given(bool by_sample);
+  // Whether some output is left for the runtime's own memory.
+  [[nodiscard]] bool needs_memory() const;
+
+  // Once there is a kernel and the inputs are where it wants them: readies each known output.
+  void open(Inputs& inputs);
+  [[nodiscard]] Lists<const od_tensor> for_kernel(bool by_sample);
+
+  // For the kernel, on any thread. `mutex` guards the plan; no callback runs under it.
+  const od_tensor* allocate(int index, int64_t sample, const Shape& shape, std::mutex& mutex);
+  const od_tensor* set(int index, int64_t sample, Foreign foreign, std::mutex& mutex);
+
+  // After the kernel: copies the results to their place.
+  void close();
+  // Hands the new tensors to the caller.
+  void publish() noexcept;
+
+ private:
+  struct Slot {
+    Operand result;  // what the caller gets
+    Operand work;    // what the kernel writes
+    TensorPtr made;  // these two own `result`, unless it was given
+    od_tensor* allocated = nullptr;
+    TensorPtr stand_in;  // owns `work`, unless that is `result`
+    TensorPtr handed;    // the kernel's own tensor, which was copied
+  };
+
+  [[nodiscard]] const Parameter& parameter(int index) const { return plan_.op.outputs()[index]; }
+  [[nodiscard]] std::string label(int index) const { return plan_.op.outputs().label(index); }
+  [[nodiscard]] int64_t samples(int index) const {
+    return parameter(index).samples(slots_.columns());
+  }
+  [[nodiscard]] Device& home(int index) const;
+  [[nodiscard]] bool is_staged(int index) const;
+
+  void take(int index, int64_t sample, const od_tensor* tensor, const Shape& shape);
+  void check_distinct();
+  void settle_shape(int index, int64_t sample, const Shape& shape);
+  void call_allocator(int index, int64_t sample);
+  void make_results(int index);
+  void make_result(int index, int64_t sample);
+  const char* why_stand_in(int index, int64_t sample, const Operand& result);
+  void make_work(int index, int64_t sample);
+  void explain(int index);
+
+  Plan& plan_;
+  od_tensor** tensors_;
+  Table<Shape> shapes_;
+  Table<Slot> slots_;
+  Inputs* inputs_ = nullptr;
+  std::optional<Overlaps> overlaps_;
+};
+
+}  // namespace od::rt

@@ -1,0 +1,36 @@
+#include "dispatch/overlap.hpp"
+
+#include <algorithm>
+
+namespace od::rt {
+
+Overlaps::Overlaps(const Op& op, Inputs& inputs, std::pmr::memory_resource& memory)
+    : ranges_(&memory) {
+  ranges_.reserve(inputs.table().cells().size());
+  for (int index = 0; index < inputs.count(); ++index) {
+    if (op.inputs()[index].is(OD_ARG_SHAPE_ONLY)) continue;
+    for (int64_t sample = 0; sample < inputs.batch_size(); ++sample) {
+      const Operand& input = inputs(index, sample);
+      if (input && input.facts.bytes > 0) ranges_.push_back({&input, sample, 0});
+    }
+  }
+  std::ranges::sort(ranges_, {}, [](const Range& range) { return range.input->facts.low; });
+  uintptr_t reach = 0;
+  for (Range& range : ranges_) range.reach = reach = std::max(reach, range.input->facts.high);
+}
+
+Overlaps::Kind Overlaps::of(const Operand& output, int64_t sample) const {
+  Kind kind = Kind::kNone;
+  auto range = std::ranges::partition_point(
+      ranges_, [&](const Range& other) { return other.input->facts.low < output.facts.high; });
+  while (range != ranges_.begin() && (--range)->reach > output.facts.low) {
+    if (!range->input->facts.overlaps(output.facts)) continue;
+    if (range->sample != sample || !same_elements(range->input->view(), output.view())) {
+      return Kind::kOther;
+    }
+    kind = Kind::kInPlace;
+  }
+  return kind;
+}
+
+}  // namespace od::rt

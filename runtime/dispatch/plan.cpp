@@ -1,0 +1,27 @@
+#include "dispatch/plan.hpp"
+
+#include "dispatch/fallback.hpp"
+#include "support/sized.hpp"
+
+namespace od::rt {
+
+Plan::Plan(Prepared& of, const od_run_options* asked)
+    : prepared(of),
+      op(of.op()),
+      options(asked != nullptr ? read_sized(*asked, "od_run_options") : od_run_options{}),
+      queues(options.stream, arena) {
+  options.fallback = resolve_fallback(options.fallback);
+  if (options.explanation != nullptr) account = std::make_unique<Account>();
+}
+
+const char* Plan::why_unfit(const Parameter& parameter, const Facts& facts) const {
+  if (facts.bytes == 0) return nullptr;
+  // Host-side inputs are settled before there is a kernel, since the shape rule may read them.
+  const bool is_host_side = parameter.is(OD_ARG_HOST);
+  if (!facts.compact && (is_host_side || !has(OD_KERNEL_STRIDED))) return reason::kLayout;
+  const bool aligned =
+      is_host_side || kernel->alignment == 0 ? facts.aligned : facts.first % kernel->alignment == 0;
+  return aligned ? nullptr : reason::kAlignment;
+}
+
+}  // namespace od::rt

@@ -1,0 +1,53 @@
+// An operator with checked attributes, and the state that its plugin made for them.
+#pragma once
+
+#include "device/device.hpp"
+#include "registry/attrs.hpp"
+#include "registry/op.hpp"
+#include "support/growing_list.hpp"
+
+struct od_prepared {};
+
+namespace od::rt {
+
+class Prepared final : public od_prepared, public Tracked {
+ public:
+  // Without a device, each call finds its own.
+  static Ref<Prepared> make(Op& op, Attrs attrs, Device* device, const od_host& host);
+  ~Prepared() override;
+
+  [[nodiscard]] Op& op() const { return *op_; }
+  [[nodiscard]] Device* device() const { return device_; }
+  // What every call of this operator starts from: it has no tensors and no kernel.
+  [[nodiscard]] const od_call& blank_call() const { return blank_call_; }
+  // Whether run_direct can take any of its calls.
+  [[nodiscard]] bool allows_direct() const { return allows_direct_; }
+
+  // Made on first use.
+  void* kernel_state(const od_kernel_desc& kernel, Device& device);
+
+  // Whether work that the kernel queues may need more than the plugin's code.
+  [[nodiscard]] bool has_state(const od_kernel_desc& kernel) const {
+    return kernel.release != nullptr || op_->desc().release != nullptr ||
+           op_->desc().destroy != nullptr;
+  }
+
+ private:
+  struct KernelState {
+    const od_kernel_desc* kernel;
+    Device* device;
+    void* state;
+  };
+
+  Prepared(Op& op, Attrs attrs, Device* device, const od_host& host);
+
+  Ref<Op> op_;
+  Attrs attrs_;
+  Device* device_;
+  od_call blank_call_;
+  bool allows_direct_;
+  bool has_op_state_ = false;
+  GrowingList<KernelState> kernel_states_;
+};
+
+}  // namespace od::rt

@@ -1,0 +1,12 @@
+// Runs any call: checks it, chooses a kernel, and makes up for whatever that kernel lacks.
+#pragma once
+
+#include "dispatch/prepared.hpp"
+
+namespace od::rt {
+
+// od_run_batch. Its errors do not name the operator.
+void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs, int num_inputs,
+         od_tensor** outputs, int num_outputs, const od_run_options* options);
+
+}  // namespace od::rt

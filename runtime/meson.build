@@ -1,0 +1,90 @@
+version = meson.project_version()
+backend_dep = declare_dependency(
+  include_directories: '.',
+  compile_args: f'-DOPDOCK_VERSION="@version@"',
+  dependencies: abi_dep,
+)
+
+prefix = get_option('prefix')
+include_from_libdir = fs.relative_to(
+  prefix / get_option('includedir'),
+  prefix / get_option('libdir'),
+)
+
+libopdock = shared_library(
+  'opdock',
+  files(
+    'backends/cpu/cpu_backend.cpp',
+    'c_api/calls.cpp',
+    'c_api/devices.cpp',
+    'c_api/host_table.cpp',
+    'c_api/library.cpp',
+    'c_api/plugins.cpp',
+    'c_api/tensors.cpp',
+    'device/device.cpp',
+    'device/devices.cpp',
+    'device/fence.cpp',
+    'device/pool.cpp',
+    'device/queue.cpp',
+    'device/storage.cpp',
+    'device/tracked.cpp',
+    'dispatch/account.cpp',
+    'dispatch/direct.cpp',
+    'dispatch/execution.cpp',
+    'dispatch/fallback.cpp',
+    'dispatch/inputs.cpp',
+    'dispatch/invocation.cpp',
+    'dispatch/outputs.cpp',
+    'dispatch/overlap.cpp',
+    'dispatch/plan.cpp',
+    'dispatch/prepared.cpp',
+    'dispatch/random_keys.cpp',
+    'dispatch/run.cpp',
+    'dispatch/selection.cpp',
+    'dispatch/shapes.cpp',
+    'dispatch/staging.cpp',
+    'registry/attrs.cpp',
+    'registry/descriptor.cpp',
+    'registry/library.cpp',
+    'registry/loading.cpp',
+    'registry/op.cpp',
+    'registry/plugin.cpp',
+    'registry/registry.cpp',
+    'support/arena.cpp',
+    'support/failure.cpp',
+    'support/log.cpp',
+    'support/names.cpp',
+    'support/paths.cpp',
+    'support/process.cpp',
+    'support/thread_pool.cpp',
+    'tensor/exchange.cpp',
+    'tensor/tensor.cpp',
+    'tensor/transfer.cpp',
+  ),
+  cpp_args: f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"',
+  dependencies: [backend_dep, dependency('threads'), dependency('dl')],
+  gnu_symbol_visibility: 'hidden',
+  # Its threads and its tensors' deleters outlive a host's dlclose.
+  link_args: [
+    '-Wl,-z,nodelete',
+    '-Wl,-Bsymbolic-functions',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  link_depends: 'exports.map',
+  soversion: 1,
+  install: true,
+)
+opdock_dep = declare_dependency(link_with: libopdock, dependencies: abi_dep)
+
+subdir('backends')
+
+beside = meson.current_build_dir() / 'opdock'
+run_command(
+  python,
+  files('../scripts/link_build_tree.py'),
+  [beside / 'backends', meson.current_build_dir() / 'backends'],
+  [beside / 'plugins', meson.project_build_root() / 'plugins'],
+  [beside / 'include/dlpack', dlpack_dir],
+  [beside / 'include/opdock', meson.project_source_root() / 'abi/opdock'],
+  check: true,
+)

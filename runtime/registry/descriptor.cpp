@@ -1,0 +1,183 @@
+#include "registry/descriptor.hpp"
+
+#include <bit>
+#include <opdock/cpp/dtype.hpp>
+#include <set>
+
+#include "device/devices.hpp"
+#include "registry/attrs.hpp"
+#include "support/names.hpp"
+#include "support/sized.hpp"
+
+namespace od::rt {
+namespace {
+
+template <class... Parts>
+void require(bool holds, const Parts&... parts) {
+  if (!holds) fail(OD_ERROR_PLUGIN, parts...);
+}
+
+bool has(uint64_t flags, uint64_t any) { return (flags & any) != 0; }
+
+void check_name(std::string_view name, const char* what, std::set<std::string_view>& taken) {
+  require(is_identifier(name), what, " is named '", name, "'; expected letters, digits and '_'");
+  require(taken.insert(name).second, "the name '", name, "' is used twice");
+}
+
+void check_op_name(std::string_view name) {
+  for (size_t begin = 0; begin <= name.size();) {
+    const size_t end = std::min(name.find('.', begin), name.size());
+    require(is_identifier(name.substr(begin, end - begin)),
+            "its name must be words of letters, digits and '_', joined by dots");
+    begin = end + 1;
+  }
+}
+
+void check_like(const od_op_desc& op, const od_arg_desc& arg) {
+  if (arg.like == nullptr) return;
+  const Items inputs(op.inputs);
+  const auto* const model = std::ranges::find_if(
+      inputs, [&](const od_arg_desc* input) { return std::string_view(input->name) == arg.like; });
+  require(model != inputs.end() && !has((*model)->flags, OD_ARG_OPTIONAL), "'", arg.name,
+          "' is like '", arg.like, "', which is not a required input");
+}
+
+void check_args(const od_op_desc& op, bool outputs, std::set<std::string_view>& taken) {
+  uint64_t before = 0;
+  for (const od_arg_desc* arg : Items(outputs ? op.outputs : op.inputs)) {
+    const uint64_t flags = arg->flags;
+    check_name(arg->name, outputs ? "an output" : "an input", taken);
+    check_like(op, *arg);
+    require(!has(before, OD_ARG_VARIADIC), "'", arg->name, "' follows a variadic argument");
+    require(!has(before, OD_ARG_OPTIONAL) || has(flags, OD_ARG_OPTIONAL), "the required '",
+            arg->name, "' follows an optional input");
+    require(!has(flags, OD_ARG_SETS_SHAPE) || has(flags, OD_ARG_HOST), "'", arg->name,
+            "' sets the shape, but is not host-side");
+    require(!has(flags, OD_ARG_SHAPE_ONLY) || !has(flags, OD_ARG_HOST), "'", arg->name,
+            "' is both shape-only and host-side");
+    before = flags;
+    if (!outputs) continue;
+    require(!has(flags, OD_ARG_SHAPE_ONLY | OD_ARG_SETS_SHAPE) &&
+                (!has(flags, OD_ARG_OPTIONAL) || has(flags, OD_ARG_VARIADIC)),
+            "output '", arg->name, "' has a flag that only inputs can have");
+    require(arg->like == nullptr || arg->dtypes == 0 ||
+                (std::has_single_bit(arg->dtypes) && arg->dtypes < OD_OTHER_DTYPE),
+            "output '", arg->name, "' is like an input, so it can have only one dtype");
+    for (const od_kernel_desc* kernel : Items(op.kernels)) {
+      require(!has(flags, OD_ARG_PER_BATCH) || has(kernel->traits, OD_KERNEL_BATCH), "output '",
+              arg->name, "' is per batch, but kernel '", kernel->name, "' takes no batch");
+    }
+  }
+}
+
+void check_attr(const od_attr_desc& attr, std::set<std::string_view>& taken) {
+  const std::string_view name = attr.name;
+  check_name(name, "an attribute", taken);
+  require(name != "out" && name != "stream" && name != "device" && name != "seed",
+          "the attribute name '", name, "' is reserved");
+  require(attr.type >= OD_VALUE_BOOL && attr.type <= OD_VALUE_FLOATS, "attribute '", name,
+          "' has the unknown type ", attr.type);
+  require(attr.choices[0] == nullptr || attr.type == OD_VALUE_STRING || attr.type == OD_VALUE_DTYPE,
+          "attribute '", name, "' has choices, but is not a string or a dtype");
+  require(attr.default_text == nullptr || !has(attr.flags, OD_ATTR_OPTIONAL), "attribute '", name,
+          "' is optional and has a default");
+  if (attr.default_text != nullptr) (void)Value::parse(attr, attr.default_text);
+}
+
+void check(const od_op_desc& op) {
+  check_op_name(op.name);
+  require(op.kernels[0] != nullptr, "it has no kernel");
+  for (const od_kernel_desc* kernel : Items(op.kernels)) {
+    require(kernel->device_type > 0, "a kernel has no device type");
+    require(kernel->run != nullptr, "kernel '", kernel->name, "' has no run function");
+    require(kernel->alignment <= 256 && (kernel->alignment & (kernel->alignment - 1)) == 0,
+            "kernel '", kernel->name, "' has alignment ", kernel->alignment,
+            "; expected a power of two up to 256");
+  }
+  std::set<std::string_view> outputs;
+  std::set<std::string_view> parameters;
+  check_args(op, false, parameters);
+  check_args(op, true, outputs);
+  for (const od_attr_desc* attr : Items(op.attrs)) check_attr(*attr, parameters);
+}
+
+std::string kernel_name(const od_kernel_desc& kernel) {
+  std::string name = device_type_name(kernel.device_type);
+  if (kernel.name != nullptr) return text(name, " ", kernel.name);
+  return std::has_single_bit(kernel.dtypes) ? text(name, " ", names_of(kernel.dtypes)) : name;
+}
+
+}  // namespace
+
+Descriptor::Descriptor(const od_op_desc& original, std::string_view plugin_name) : desc_(original) {
+  require(desc_.name != nullptr, "an operator has no name");
+  const std::string_view name = desc_.name;
+  desc_.name =
+      keep(name.find('.') == std::string_view::npos ? text(plugin_name, ".", name) : text(name));
+  desc_.doc = keep_or_empty(desc_.doc);
+  desc_.version = std::max(desc_.version, 1U);
+  try {
+    keep_lists();
+    check(desc_);
+  } catch (const Error& error) {
+    fail(OD_ERROR_PLUGIN, "operator '", desc_.name, "' is malformed: ", error.what());
+  }
+}
+
+void Descriptor::keep_lists() {
+  const auto own_arg = [this](od_arg_desc& arg) {
+    arg.name = keep_or_empty(arg.name);
+    arg.doc = keep_or_empty(arg.doc);
+    arg.like = keep_or_null(arg.like);
+  };
+  desc_.inputs = keep_structs(desc_.inputs, "od_arg_desc", own_arg);
+  desc_.outputs = keep_structs(desc_.outputs, "od_arg_desc", own_arg);
+  desc_.attrs = keep_structs(desc_.attrs, "od_attr_desc", [this](od_attr_desc& attr) {
+    attr.name = keep_or_empty(attr.name);
+    attr.doc = keep_or_empty(attr.doc);
+    attr.default_text = keep_or_null(attr.default_text);
+    attr.choices = keep_list(attr.choices, [this](const char* choice) { return keep(choice); });
+  });
+  desc_.kernels = keep_structs(desc_.kernels, "od_kernel_desc", [this](od_kernel_desc& kernel) {
+    kernel.name = keep(kernel_name(kernel));
+  });
+  desc_.examples = keep_structs(desc_.examples, "od_example_desc", [this](od_example_desc& call) {
+    call.inputs = keep_or_empty(call.inputs);
+    call.attrs = keep_or_empty(call.attrs);
+  });
+}
+
+const char* Descriptor::keep(std::string_view text) {
+  char* copy = std::pmr::polymorphic_allocator<char>(&memory_).allocate(text.size() + 1);
+  copy[text.copy(copy, text.size())] = '\0';
+  return copy;
+}
+
+const char* Descriptor::keep_or_null(const char* text) {
+  return text != nullptr ? keep(text) : nullptr;
+}
+
+const char* Descriptor::keep_or_empty(const char* text) {
+  return text != nullptr ? keep(text) : "";
+}
+
+template <class Item, class Own>
+const Item* const* Descriptor::keep_list(const Item* const* list, const Own& own) {
+  const Items items(list);
+  auto** copy = std::pmr::polymorphic_allocator<const Item*>(&memory_).allocate(items.size() + 1);
+  *std::ranges::transform(items, copy, own).out = nullptr;
+  return copy;
+}
+
+template <class Item, class Own>
+const Item* const* Descriptor::keep_structs(const Item* const* list, const char* type,
+                                            const Own& own) {
+  return keep_list(list, [&](const Item* item) {
+    auto* copy =
+        std::pmr::polymorphic_allocator<>(&memory_).new_object<Item>(read_sized(*item, type));
+    own(*copy);
+    return copy;
+  });
+}
+
+}  // namespace od::rt

@@ -1,0 +1,140 @@
+#include "registry/loading.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "registry/registry.hpp"
+#include "support/failure.hpp"
+#include "support/log.hpp"
+#include "support/paths.hpp"
+#include "support/process.hpp"
+
+namespace od::rt {
+namespace {
+
+namespace fs = std::filesystem;
+
+void add_declared_ops(Plugin& plugin) {
+  const Items declared(plugin.ops());
+  const auto* next = declared.begin();
+  try {
+    while (next != declared.end()) registry().add_op(plugin, Op::make(plugin, **next++));
+  } catch (...) {
+    std::for_each(next, declared.end(), discard);
+    throw;
+  }
+}
+
+Plugin& load_file(const std::string& given, const od_host& host) {
+  const FileIdentity identity = FileIdentity::of(given);
+  const std::string path = fs::canonical(given);
+  if (Plugin* loaded = registry().load_again(path, identity)) return *loaded;
+
+  const std::optional<Registry::Claim> claim = registry().claim_on(given);
+  const Ref<Plugin> plugin = claim ? make_ref<Plugin>(path, identity, *claim->plugin)
+                                   : make_ref<Plugin>(path, identity, host);
+  registry().enter(*plugin);
+  try {
+    if (claim) {
+      const char* refusal = claim->load(claim->data, path.c_str(), plugin.get());
+      if (refusal != nullptr) fail(OD_ERROR_PLUGIN, refusal);
+    }
+    add_declared_ops(*plugin);
+    plugin->start(host);
+    Plugin& published = registry().publish(*plugin);
+    if (&published != plugin.get()) registry().withdraw(*plugin);
+    return published;
+  } catch (...) {
+    registry().withdraw(*plugin);
+    // Not the exception itself: if the plugin threw it, its code is about to be unloaded.
+    throw Failure::current();
+  }
+}
+
+class Defaults {
+ public:
+  void load(const od_host& host, OnFailure on_failure) {
+    // A plugin may use the registry as it starts. A child forked meanwhile has what was loaded.
+    static thread_local bool is_loading = false;
+    uint64_t loader = kNobody;
+    if (!done_.load(std::memory_order_acquire)) {
+      if (is_loading) return;
+      if (!generation_.compare_exchange_strong(loader, fork_generation()) &&
+          loader != fork_generation()) {
+        return;
+      }
+      std::unique_lock lock(mutex_);
+      if (!done_.load(std::memory_order_relaxed)) {
+        is_loading = true;
+        load_all(host);
+        is_loading = false;
+        done_.store(true, std::memory_order_release);
+        lock.unlock();
+        for (const Cause& cause : failures_) {
+          if (on_failure == OnFailure::kLog) log(OD_LOG_WARNING, cause.message.c_str());
+        }
+      }
+    }
+    if (on_failure == OnFailure::kThrow && !failures_.empty()) throw Failure(failures_);
+  }
+
+ private:
+  void load_all(const od_host& host) noexcept {
+    try {
+      if (fs::exists(paths().plugins)) load_entry(paths().plugins, host);
+      const char* variable = secure_getenv("OPDOCK_PLUGIN_PATH");
+      for (std::string_view rest = variable != nullptr ? variable : ""; !rest.empty();) {
+        const std::string_view entry = rest.substr(0, rest.find(':'));
+        rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+        // To a shell an empty entry means the working directory; here it means nothing.
+        if (!entry.empty()) load_entry(entry, host);
+      }
+    } catch (...) {
+      log(OD_LOG_WARNING, "the default plugins could not all be loaded");
+    }
+  }
+
+  void load_entry(const fs::path& entry, const od_host& host) {
+    std::vector<fs::path> files;
+    std::error_code not_a_folder;
+    for (const fs::directory_entry& item : fs::directory_iterator(entry, not_a_folder)) {
+      const fs::path& file = item.path();
+      const bool hidden = file.filename().native().starts_with('.');
+      if (file.extension() == ".so" && !hidden && !item.is_directory()) files.push_back(file);
+    }
+    if (not_a_folder) files = {entry};
+    std::ranges::sort(files);
+    for (const fs::path& file : files) {
+      try {
+        load_plugin(file, host);
+      } catch (...) {
+        failures_.push_back(Failure::current().causes().front());
+      }
+    }
+  }
+
+  static constexpr uint64_t kNobody = ~uint64_t{0};
+
+  std::mutex mutex_;
+  std::atomic<uint64_t> generation_{kNobody};
+  std::atomic<bool> done_{false};
+  std::vector<Cause> failures_;
+};
+
+}  // namespace
+
+Plugin& load_plugin(const std::string& path, const od_host& host) {
+  collect(Sweep::kAll);
+  try {
+    return load_file(path, host);
+  } catch (...) {
+    throw Failure::current().about(text("cannot load plugin ", path));
+  }
+}
+
+void load_default_plugins(const od_host& host, OnFailure on_failure) {
+  immortal<Defaults>().load(host, on_failure);
+}
+
+}  // namespace od::rt

@@ -1,0 +1,75 @@
+#include "registry/op.hpp"
+
+#include <opdock/cpp/dtype.hpp>
+
+#include "support/sized.hpp"
+
+namespace od::rt {
+
+Parameters::Parameters(const od_op_desc& op, bool outputs) : kind_(outputs ? "output" : "input") {
+  for (const od_arg_desc* arg : Items(outputs ? op.outputs : op.inputs)) {
+    Parameter parameter{arg->name, arg->dtypes, arg->flags, -1, {}};
+    if (arg->like != nullptr) {
+      parameter.like = 0;
+      while (std::string_view(op.inputs[parameter.like]->name) != arg->like) ++parameter.like;
+      if (outputs && arg->dtypes != 0) parameter.own_dtype = dtype_of(arg->dtypes);
+    }
+    list_.push_back(parameter);
+    required_ += parameter.is(OD_ARG_OPTIONAL) ? 0 : 1;
+    all_flags_ |= arg->flags;
+  }
+}
+
+bool Parameters::any_follows_kernel() const {
+  return std::ranges::any_of(list_, &Parameter::follows_kernel);
+}
+
+std::string Parameters::label(int index) const {
+  const Parameter& parameter = (*this)[index];
+  const std::string item = parameter.is(OD_ARG_VARIADIC) ? text("[", index - size() + 1, "]") : "";
+  return text(kind_, " '", parameter.name, item, "'");
+}
+
+void Parameters::check_count(int count) const {
+  const bool variadic = any(OD_ARG_VARIADIC);
+  if (count >= required_ && (variadic || count <= size())) return;
+  std::string expected = text(required_);
+  if (variadic) {
+    expected += " or more";
+  } else if (size() > required_) {
+    expected += text(" to ", size());
+  }
+  std::string names;
+  for (const Parameter& parameter : list_)
+    names += text(names.empty() ? " (" : ", ", parameter.name);
+  fail(OD_ERROR_TYPE, "got ", count, " ", kind_, count == 1 ? "" : "s", "; expected ", expected,
+       names, names.empty() ? "" : ")");
+}
+
+Op::Op(Plugin& plugin, const od_op_desc& original)
+    : plugin_(&plugin),
+      descriptor_(original, plugin.name()),
+      inputs_(desc(), false),
+      outputs_(desc(), true),
+      kernels_(desc().kernels, Items(desc().kernels).size()) {}
+
+Ref<Op> Op::make(Plugin& plugin, const od_op_desc& original) {
+  try {
+    return Ref<Op>::adopt(new Op(plugin, read_sized(original, "od_op_desc")));
+  } catch (...) {
+    discard(&original);
+    throw;
+  }
+}
+
+Op::~Op() { discard(&desc()); }
+
+void discard(const od_op_desc* desc) noexcept {
+  try {
+    const od_op_desc whole = read_sized(*desc, "od_op_desc");
+    if (whole.destroy != nullptr) whole.destroy(whole.data);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): too malformed to have data
+  }
+}
+
+}  // namespace od::rt

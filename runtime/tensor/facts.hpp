@@ -1,0 +1,107 @@
+// Checks a DLPack tensor, and sums up what dispatch needs to know of it.
+#pragma once
+
+#include <cstdint>
+#include <opdock/cpp/view.hpp>
+
+#include "device/devices.hpp"
+
+namespace od::rt {
+
+struct Facts {
+  uintptr_t first;      // the first element's address
+  uintptr_t low, high;  // every element lies in [low, high); both are 0 for an empty tensor
+  int64_t bytes;        // of its elements
+  DLDevice device;      // as home_of gives it
+  uint32_t dtype_bit;
+  bool compact;
+  bool aligned;  // as its element type is
+  bool plain;    // a kernel can see it as it is: it has strides, no offset and its home's device
+
+  [[nodiscard]] bool overlaps(const Facts& other) const {
+    return low < other.high && other.low < high && same(device, other.device);
+  }
+};
+
+// Returns what is wrong with the tensor, or nullptr. `data` may be null only if `needs_data` is not
+// set. The DLPack version is the caller's to check.
+[[gnu::always_inline]] inline const char* inspect(const DLTensor& tensor, Facts& facts,
+                                                  bool needs_data = true) noexcept {
+  constexpr const char* kTooLarge = "is too large: its size in bytes overflows";
+  if (static_cast<uint32_t>(tensor.ndim) > OD_MAX_RANK) return "has a rank outside 0 to 16";
+  if (tensor.ndim > 0 && tensor.shape == nullptr) return "has a NULL shape";
+  const int64_t item = item_size(tensor.dtype);
+  if (item == 0 || tensor.dtype.bits % 8 != 0) return "has a dtype that is not whole bytes";
+
+  int64_t bytes = item;  // of the axes that are not empty
+  int64_t count = 1;
+  int64_t irregular = 0;
+  bool empty = false;
+  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
+    const int64_t extent = tensor.shape[axis];
+    if (extent <= 1) [[unlikely]] {
+      if (extent < 0) return "has a negative extent";
+      empty = empty || extent == 0;
+      continue;
+    }
+    if (tensor.strides != nullptr) irregular |= tensor.strides[axis] ^ count;
+    if (__builtin_mul_overflow(bytes, extent, &bytes)) return kTooLarge;
+    count *= extent;
+  }
+  // Half the range is left free, so that rounding a size up cannot overflow.
+  if (bytes > INT64_MAX / 2) return kTooLarge;
+
+  facts.first = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  facts.device = home_of(tensor.device);
+  facts.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
+  facts.compact = empty || irregular == 0;
+  facts.aligned = (facts.first & ((item & -item) - 1) & 15) == 0;
+  facts.plain = (tensor.strides != nullptr || tensor.ndim == 0) && tensor.byte_offset == 0 &&
+                same(facts.device, tensor.device);
+  if (empty) [[unlikely]] {
+    facts.low = facts.high = 0;
+    facts.bytes = 0;
+    return nullptr;
+  }
+  if (needs_data && tensor.data == nullptr) return "has elements, but its data is NULL";
+  facts.bytes = bytes;
+
+  int64_t below = 0;
+  int64_t above = bytes;
+  if (irregular != 0) [[unlikely]] {
+    above = item;
+    for (int axis = 0; axis < tensor.ndim; ++axis) {
+      int64_t reach = 0;
+      int64_t& side = tensor.strides[axis] < 0 ? below : above;
+      if (__builtin_mul_overflow(tensor.strides[axis], (tensor.shape[axis] - 1) * item, &reach) ||
+          __builtin_add_overflow(side, reach, &side)) {
+        return "has strides that overflow";
+      }
+    }
+  }
+  facts.low = facts.first + below;
+  facts.high = facts.first + above;
+  if (needs_data && (facts.low > facts.first || facts.high < facts.first)) {
+    return "reaches outside the address space";
+  }
+  return nullptr;
+}
+
+inline bool same_shape(const DLTensor& tensor, int32_t ndim, const int64_t* dims) {
+  if (tensor.ndim != ndim) return false;
+  int64_t differ = 0;
+  for (int32_t axis = 0; axis < ndim; ++axis) differ |= tensor.shape[axis] ^ dims[axis];
+  return differ == 0;
+}
+
+// Of two tensors with strides and one shape: whether each element of one is that of the other.
+inline bool same_elements(View a, View b) {
+  if (a.data() != b.data() || a.item_size() != b.item_size()) return false;
+  if (!std::ranges::equal(a.shape(), b.shape())) return false;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a.shape(axis) > 1 && a.stride(axis) != b.stride(axis)) return false;
+  }
+  return true;
+}
+
+}  // namespace od::rt

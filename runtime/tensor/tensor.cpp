@@ -1,0 +1,170 @@
+#include "tensor/tensor.hpp"
+
+#include <opdock/cpp/walk.hpp>
+
+#include "support/sized.hpp"
+
+namespace od::rt {
+namespace {
+
+constexpr const char* kOtherVersion = "is of another DLPack major version";
+
+// Rewrites `tensor` with strides and no offset, keeping its lists in the given arrays.
+void normalize(DLTensor& tensor, int64_t* shape, int64_t* strides) {
+  int64_t compact = 1;
+  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
+    shape[axis] = tensor.shape[axis];
+    strides[axis] = tensor.strides != nullptr ? tensor.strides[axis] : compact;
+    compact *= std::max<int64_t>(shape[axis], 1);
+  }
+  tensor.shape = shape;
+  tensor.strides = strides;
+  if (tensor.data != nullptr)
+    tensor.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  tensor.byte_offset = 0;
+}
+
+DLTensor compact_layout(void* data, const od_shape& shape, DLDevice device) {
+  return {data, device, shape.ndim, shape.dtype, const_cast<int64_t*>(shape.dims), nullptr, 0};
+}
+
+}  // namespace
+
+Tensor::Tensor(Ref<Storage> storage, const DLTensor& layout, uint64_t flags)
+    : managed_{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}, this, &end, flags, layout},
+      storage_(storage.detach()) {
+  normalize(managed_.dl_tensor, shape_.data(), strides_.data());
+  (void)inspect(managed_.dl_tensor, facts_);
+}
+
+Tensor::Tensor(const Ref<Storage>& storage, int64_t offset, const Shape& shape, DLDevice device)
+    : Tensor(storage, compact_layout(storage->data() + offset, shape, device), 0) {}
+
+Tensor::~Tensor() {
+  if (consumer_device_ != nullptr && !consumer_device_->is_inherited()) {
+    bool is_safe = true;
+    try {
+      Queue queue(*consumer_device_, consumer_.stream);
+      queue.hold(*storage_, consumer_.access);
+    } catch (const Error& error) {
+      is_safe = error.code() == OD_ERROR_DEVICE;
+    } catch (...) {
+      is_safe = false;
+    }
+    storage_->remove_consumer(consumer_);
+    // The consumer's work cannot be noted, and may still run: the memory must never be reused.
+    if (!is_safe) return;
+  }
+  storage_->release();
+}
+
+void Tensor::end(od_tensor* tensor) { delete static_cast<Tensor*>(tensor->manager_ctx); }
+
+TensorPtr Tensor::share(uint64_t more_flags) const {
+  return std::make_unique<Tensor>(Ref<Storage>(storage_), managed_.dl_tensor,
+                                  managed_.flags | more_flags);
+}
+
+void Tensor::export_to(Queue& queue) {
+  const Access access = operand().is_read_only() ? Access::kRead : Access::kWrite;
+  storage_->order(queue, access);
+  consumer_ = {queue.portable_stream(), queue.stream_id(), access};
+  storage_->add_consumer(consumer_);
+  consumer_device_ = &queue.device();
+}
+
+const char* why_impossible(const od_shape& shape) {
+  Facts facts{};
+  return inspect(compact_layout(nullptr, shape, {kDLCPU, 0}), facts, false);
+}
+
+Shape checked_shape(const od_shape& shape) {
+  Shape checked;
+  static_cast<od_shape&>(checked) = read_sized(shape, "od_shape");
+  if (const char* problem = why_impossible(checked)) {
+    fail(OD_ERROR_VALUE, "the tensor to be made ", problem);
+  }
+  return checked;
+}
+
+int64_t bytes_of(const Shape& shape) {
+  int64_t bytes = item_size(shape.dtype);
+  for (const int64_t extent : shape.extents()) bytes *= extent;
+  return bytes;
+}
+
+std::string describe(const Shape& shape) {
+  return text(name_of(shape.dtype), " ", shape_text(shape.extents()));
+}
+
+Ref<Storage> allocate_storage(Queues& queues, Device& device, Memory kind, int64_t bytes) {
+  if (device.is_host()) return allocate_unpooled(device, Memory::kDevice, bytes);
+  return queues.on(device).allocate(kind, bytes);
+}
+
+TensorPtr make_tensor(Queues& queues, Device& device, const Shape& shape, Memory kind) {
+  const DLDevice where = kind == Memory::kPinned ? host_device().id() : device.id();
+  return std::make_unique<Tensor>(allocate_storage(queues, device, kind, bytes_of(shape)), 0, shape,
+                                  where);
+}
+
+const char* try_operand(const od_tensor* tensor, Operand& operand,
+                        std::pmr::memory_resource& memory, bool needs_data) {
+  if (tensor->version.major != DLPACK_MAJOR_VERSION) return kOtherVersion;
+  operand.tensor = tensor;
+  if (const Tensor* ours = Tensor::from(tensor)) {
+    operand.storage = ours->storage();
+    operand.facts = ours->facts();
+  } else if (const char* problem = inspect(tensor->dl_tensor, operand.facts, needs_data)) {
+    return problem;
+  }
+  if (operand.facts.plain) return nullptr;
+
+  std::pmr::polymorphic_allocator<> allocator(&memory);
+  auto* plain = allocator.new_object<od_tensor>(*tensor);
+  const auto rank = static_cast<size_t>(tensor->dl_tensor.ndim);
+  auto* lists = allocator.allocate_object<int64_t>(2 * rank + 1);
+  normalize(plain->dl_tensor, lists, lists + rank);
+  plain->dl_tensor.device = operand.facts.device;
+  plain->manager_ctx = nullptr;
+  plain->deleter = nullptr;
+  operand.tensor = plain;
+  operand.facts.plain = true;
+  return nullptr;
+}
+
+void refuse_tensor(const od_tensor* tensor, std::string_view name, const char* problem,
+                   int64_t sample) {
+  if (problem == kOtherVersion) {
+    throw Error(OD_ERROR_VERSION,
+                text(name, " is of DLPack ", tensor->version.major, ".", tensor->version.minor,
+                     "; opdock reads DLPack ", DLPACK_MAJOR_VERSION, ".x"),
+                sample);
+  }
+  throw Error(OD_ERROR_VALUE, text(name, " ", problem), sample);
+}
+
+Operand to_operand(const od_tensor* tensor, std::string_view name,
+                   std::pmr::memory_resource& memory) {
+  if (tensor == nullptr) fail(OD_ERROR_VALUE, name, " is NULL");
+  Operand operand;
+  if (const char* problem = try_operand(tensor, operand, memory)) {
+    refuse_tensor(tensor, name, problem);
+  }
+  return operand;
+}
+
+const char* why_unwritable(const Operand& operand) {
+  if (operand.is_read_only()) return "is read-only";
+  if (operand.facts.compact) return nullptr;
+  // Each axis must step over all that the finer ones span.
+  const Walk<1> walk({operand.view()});
+  int64_t span = operand.view().item_size();
+  for (int at = 0; at < walk.rank; ++at) {
+    if (walk.axes[at].step[0] < span) return "has strides under which its elements may overlap";
+    span += (walk.axes[at].extent - 1) * walk.axes[at].step[0];
+  }
+  return nullptr;
+}
+
+}  // namespace od::rt
