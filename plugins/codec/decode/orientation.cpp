@@ -1,0 +1,90 @@
+#include "codec/decode/orientation.hpp"
+
+#include <cstring>
+
+#include "common/shared.hpp"
+
+namespace od::codec {
+namespace {
+
+using namespace std::string_view_literals;
+
+// EXIF is a TIFF file, and the orientation a tag of its first directory.
+std::optional<uint32_t> exif_orientation(std::string_view tiff) {
+  constexpr uint32_t kTag = 0x0112;
+  constexpr size_t kEntryBytes = 12;
+  while (tiff.starts_with("Exif\0\0"sv)) tiff.remove_prefix(6);
+  const bool big_endian = tiff.starts_with("MM\0*"sv);
+  if (!big_endian && !tiff.starts_with("II*\0"sv)) return std::nullopt;
+  const auto read = [&](size_t at, size_t bytes) {
+    uint32_t value = 0;
+    for (size_t k = 0; k < bytes && at + bytes <= tiff.size(); ++k) {
+      value = value << 8 | static_cast<uint8_t>(tiff[at + (big_endian ? k : bytes - 1 - k)]);
+    }
+    return value;
+  };
+  const size_t directory = read(4, 4);
+  std::optional<uint32_t> found;
+  for (size_t index = 0; index < read(directory, 2); ++index) {
+    const size_t entry = directory + 2 + index * kEntryBytes;
+    if (entry + kEntryBytes > tiff.size()) break;
+    if (read(entry, 2) != kTag || read(entry + 4, 4) == 0) continue;
+    const uint32_t type = read(entry + 2, 2);
+    if (type == 3 || type == 8) found = read(entry + 8, 2);  // SHORT, and the signed one
+    if (type == 4 || type == 9) found = read(entry + 8, 4);  // LONG
+  }
+  return found;
+}
+
+std::optional<uint32_t> xmp_orientation(std::string_view xmp) {
+  constexpr std::string_view kName = "tiff:Orientation";
+  for (size_t at = xmp.find(kName); at != std::string_view::npos; at = xmp.find(kName)) {
+    xmp.remove_prefix(at + kName.size());
+    if (!xmp.starts_with("=\"") && !xmp.starts_with('>')) continue;
+    const std::string_view value = xmp.substr(xmp.front() == '>' ? 1 : 2);
+    if (!value.empty() && value.front() >= '0' && value.front() <= '9') return value.front() - '0';
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+int find_orientation(std::string_view exif, std::string_view xmp) {
+  std::optional<uint32_t> found = exif_orientation(exif);
+  if (!found) found = xmp_orientation(xmp);
+  return found && *found >= 1 && *found <= 8 ? static_cast<int>(*found) : 1;
+}
+
+void turn_upright(uint8_t* to, const uint8_t* from, int64_t height, int64_t width,
+                  int64_t pixel_bytes, int orientation) {
+  constexpr int64_t kTile = 32;
+  // The steps through the stored image for a step down and a step to the right in the upright one.
+  int64_t down = width * pixel_bytes;
+  int64_t right = pixel_bytes;
+  const auto reverse = [&from](int64_t& step, int64_t extent) {
+    from += (extent - 1) * step;
+    step = -step;
+  };
+  const auto is_any = [orientation](int a, int b, int c, int d) {
+    return orientation == a || orientation == b || orientation == c || orientation == d;
+  };
+  if (is_any(3, 4, 6, 7)) reverse(down, height);
+  if (is_any(2, 3, 7, 8)) reverse(right, width);
+  if (swaps_axes(orientation)) {
+    std::swap(down, right);
+    std::swap(height, width);
+  }
+  with_constant<1, 2, 3, 4, 6, 8>(pixel_bytes, [=](auto bytes) {
+    for (int64_t top = 0; top < height; top += kTile) {
+      for (int64_t left = 0; left < width; left += kTile) {
+        for (int64_t y = top; y < std::min(top + kTile, height); ++y) {
+          for (int64_t x = left; x < std::min(left + kTile, width); ++x) {
+            std::memcpy(to + (y * width + x) * bytes, from + y * down + x * right, bytes);
+          }
+        }
+      }
+    }
+  });
+}
+
+}  // namespace od::codec

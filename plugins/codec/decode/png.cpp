@@ -1,0 +1,90 @@
+#include <bit>
+#include <cstring>
+#include <new>
+
+#include "codec/decode/formats.hpp"
+#include "codec/decode/png_metadata.hpp"
+#include "codec/libpng.hpp"
+
+namespace od::codec {
+namespace {
+
+class Reader {
+ public:
+  explicit Reader(Bytes file)
+      : png(png_create_read_struct(PNG_LIBPNG_VER_STRING, &escape, on_png_error, on_png_warning)),
+        info(png_create_info_struct(png)),
+        rest_(file) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  Header read_header() {
+    if (info == nullptr) throw std::bad_alloc();
+    escape.run([this] {
+      png_set_read_fn(png, this, read);
+      // The operator has its own limit on pixels. Only tRNS of the optional chunks changes them.
+      png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_read_info(png, info);
+    });
+    const int type = png_get_color_type(png, info);
+    const bool has_colour = (type & PNG_COLOR_MASK_COLOR) != 0;
+    const bool has_alpha =
+        (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+    return {png_get_image_height(png, info), png_get_image_width(png, info),
+            (has_colour ? 3 : 1) + (has_alpha ? 1 : 0), png_get_bit_depth(png, info) == 16 ? 2 : 1,
+            has_colour};
+  }
+
+  Escape escape{OD_ERROR_DATA, "cannot decode the PNG: "};
+  png_structp png;
+  png_infop info;
+
+ private:
+  static void read(png_structp png, png_bytep to, size_t bytes) {
+    Bytes& rest = static_cast<Reader*>(png_get_io_ptr(png))->rest_;
+    if (bytes > rest.size()) png_error(png, "the file is truncated");
+    std::memcpy(to, rest.data(), bytes);
+    rest = rest.subspan(bytes);
+  }
+
+  Bytes rest_;
+};
+
+Header read_header(Bytes file, bool wants_orientation) {
+  Header header = Reader(file).read_header();
+  if (wants_orientation) header.orientation = png_orientation(file);
+  return header;
+}
+
+void decode(Bytes file, Pixels pixels, uint8_t* to) {
+  Reader reader(file);
+  const Header header = reader.read_header();
+  int64_t pixel_bytes = pixels == Pixels::kRgb8 ? 3 : 1;
+  if (pixels == Pixels::kAsStored) pixel_bytes = int64_t{header.channels} * header.sample_bytes;
+  const auto pitch = static_cast<size_t>(header.width * pixel_bytes);
+  png_structp png = reader.png;
+  reader.escape.run([&] {
+    png_set_expand(png);
+    if (pixels != Pixels::kAsStored) {
+      png_set_strip_16(png);
+      png_set_strip_alpha(png);
+    } else if (std::endian::native == std::endian::little) {
+      png_set_swap(png);
+    }
+    if (pixels == Pixels::kRgb8) png_set_gray_to_rgb(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, reader.info);
+    if (png_get_rowbytes(png, reader.info) != pitch) png_error(png, "its rows have an odd size");
+    for (int pass = 0; pass < passes; ++pass) {
+      for (int64_t y = 0; y < header.height; ++y) png_read_row(png, to + y * pitch, nullptr);
+    }
+  });
+}
+
+}  // namespace
+
+const Format kPng{read_header, decode};
+
+}  // namespace od::codec

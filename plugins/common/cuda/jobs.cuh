@@ -1,0 +1,72 @@
+// A ragged batch in one launch: each sample is a job, and each warp finds its own in a table.
+#pragma once
+
+#include "common/cuda/launch.cuh"
+
+namespace od::gpu {
+
+// A Job is a plain struct with a `uint32_t first_warp`. Pass this as `const __grid_constant__`.
+template <class Job>
+struct Jobs {
+  Job only;  // one job needs no table, and so no copy to the device
+  const Job* table;
+  uint32_t count;
+  uint32_t warps;
+
+  __device__ __forceinline__ Job of(uint32_t warp) const {
+    if (count == 1) return only;
+    // Each round, the lanes look at 32 evenly spaced jobs at once.
+    uint32_t first = 0;
+    for (uint32_t left = count; left > 1;) {
+      const uint32_t step = (left + kWarp - 1) / kWarp;
+      const uint32_t offset = lane() * step;
+      const bool started = offset < left && table[first + offset].first_warp <= warp;
+      const uint32_t passed = (__popc(__ballot_sync(~0U, started)) - 1) * step;
+      first += passed;
+      left = min(step, left - passed);
+    }
+    return table[first];
+  }
+};
+
+// Gathers up to one job a sample, for one kernel.
+template <class Job>
+class JobList {
+ public:
+  explicit JobList(Call call) : call_(call) {}
+
+  void add(Job job, int64_t warps) {
+    if (warps == 0) return;
+    if (warps > INT32_MAX - jobs_.warps) {
+      fail(OD_ERROR_UNSUPPORTED, "the batch has too many rows for one launch; split it");
+    }
+    job.first_warp = jobs_.warps;
+    jobs_.warps += static_cast<uint32_t>(warps);
+    if (jobs_.count == 1) {
+      staged_ = call_.scratch<Job>(call_.batch_size(), OD_SCRATCH_PINNED);
+      staged_[0] = jobs_.only;
+    }
+    (jobs_.count == 0 ? jobs_.only : staged_[jobs_.count]) = job;
+    ++jobs_.count;
+  }
+
+  template <class... Params, class... Args>
+  void launch(void (*kernel)(Jobs<Job>, Params...), int warps_per_block, const Args&... args) {
+    if (jobs_.count == 0) return;
+    if (jobs_.count > 1) {
+      Job* table = call_.scratch<Job>(jobs_.count, OD_SCRATCH_DEVICE);
+      check(cudaMemcpyAsync(table, staged_, jobs_.count * sizeof(Job), cudaMemcpyHostToDevice,
+                            call_.stream<cudaStream_t>()));
+      jobs_.table = table;
+    }
+    gpu::launch(call_, kernel, blocks(jobs_.warps, warps_per_block), warps_per_block * kWarp, jobs_,
+                args...);
+  }
+
+ private:
+  Call call_;
+  Jobs<Job> jobs_{};
+  Job* staged_ = nullptr;
+};
+
+}  // namespace od::gpu

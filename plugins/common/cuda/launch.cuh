@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <opdock/cuda/indexer.cuh>
+
+#include "common/shared.hpp"
+
+namespace od::gpu {
+
+using cuda::blocks;
+using cuda::Divisor;
+using cuda::each_part;
+using cuda::Indexer;
+
+constexpr int kWarp = 32;
+
+inline void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  (void)cudaGetLastError();
+  fail(OD_ERROR_DEVICE, "CUDA failed to queue the kernel: ", cudaGetErrorString(status));
+}
+
+// Queues a kernel on the call's stream.
+template <class... Params, class... Args>
+void launch(Call call, void (*kernel)(Params...), uint32_t blocks, uint32_t threads,
+            const Args&... args) {
+  kernel<<<blocks, threads, 0, call.stream<cudaStream_t>()>>>(args...);
+  check(cudaGetLastError());
+}
+
+__device__ __forceinline__ int lane() { return static_cast<int>(threadIdx.x % kWarp); }
+__device__ __forceinline__ int warp_in_block() { return static_cast<int>(threadIdx.x / kWarp); }
+__device__ __forceinline__ uint32_t warp_in_grid() {
+  return blockIdx.x * (blockDim.x / kWarp) + warp_in_block();
+}
+
+// The address's distance from the multiple of `alignment` below it.
+__host__ __device__ __forceinline__ int misalignment(const void* address, int alignment) {
+  return static_cast<int>(reinterpret_cast<uintptr_t>(address) % alignment);
+}
+
+// `kCount` elements that move in one load or store.
+template <class T, int kCount>
+struct alignas(sizeof(T) * kCount) Pack {
+  T items[kCount];
+};
+
+}  // namespace od::gpu

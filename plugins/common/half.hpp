@@ -1,0 +1,73 @@
+// float16 and bfloat16, to and from float. Rounding is to nearest, ties to even. The host's forms
+// have no branches, so that loops over them vectorise.
+#pragma once
+
+#include <bit>
+
+#include "common/shared.hpp"
+
+#ifdef __CUDACC__
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
+
+namespace od {
+
+template <class T>
+constexpr bool kIsHalf = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16>;
+
+OD_SHARED uint32_t bits_of(float value) {
+#ifdef __CUDA_ARCH__
+  return __float_as_uint(value);
+#else
+  return std::bit_cast<uint32_t>(value);
+#endif
+}
+
+OD_SHARED float float_of(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __uint_as_float(bits);
+#else
+  return std::bit_cast<float>(bits);
+#endif
+}
+
+OD_SHARED float widen(BFloat16 value) { return float_of(uint32_t{value.bits} << 16); }
+
+OD_SHARED float widen(Float16 value) {
+#ifdef __CUDA_ARCH__
+  return __half2float(__ushort_as_half(value.bits));
+#else
+  const uint32_t magnitude = value.bits & 0x7FFFU;
+  const uint32_t rebias = (magnitude >= 0x7C00 ? 255U - 31 : 127U - 15) << 23;
+  const uint32_t normal = (magnitude << 13) + rebias;
+  const uint32_t subnormal =
+      bits_of(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
+  return float_of((magnitude < 0x400 ? subnormal : normal) | ((value.bits & 0x8000U) << 16));
+#endif
+}
+
+template <class Half>
+OD_SHARED Half narrow(float value) {
+  constexpr bool kIsBrain = std::is_same_v<Half, BFloat16>;
+#ifdef __CUDA_ARCH__
+  return {kIsBrain ? __bfloat16_as_ushort(__float2bfloat16_rn(value))
+                   : __half_as_ushort(__float2half_rn(value))};
+#else
+  const uint32_t magnitude = bits_of(value) & 0x7FFFFFFFU;
+  const uint32_t sign = (bits_of(value) >> 16) & 0x8000U;
+  constexpr int kDropped = kIsBrain ? 16 : 13;
+  const uint32_t tie = (magnitude >> kDropped) & 1;
+  uint32_t bits = (magnitude + (1U << (kDropped - 1)) - 1 + tie) >> kDropped;
+  if constexpr (!kIsBrain) {
+    // Floats from 0.5 to 1 are spaced as float16's subnormals are, so the addition rounds.
+    const uint32_t subnormal = bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F);
+    const uint32_t normal = std::min(bits - ((127U - 15) << 10), 0x7C00U);
+    bits = magnitude < bits_of(0x1p-14F) ? subnormal : normal;
+  }
+  constexpr uint32_t kNan = kIsBrain ? 0x7FC0 : 0x7E00;
+  return {static_cast<uint16_t>(sign | (magnitude > 0x7F800000U ? kNan : bits))};
+#endif
+}
+
+}  // namespace od

@@ -1,0 +1,204 @@
+#include "core/copy/cpu_simd.hpp"
+
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/copy/cpu_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace od::core::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Wider vectors would not fit the shortest runs, and memory is the limit anyway.
+template <class T>
+using Tag = hn::CappedTag<T, 32 / sizeof(T)>;
+
+template <class T>
+T* as(std::byte* bytes) {
+  return reinterpret_cast<T*>(bytes);
+}
+template <class T>
+const T* as(const std::byte* bytes) {
+  return reinterpret_cast<const T*>(bytes);
+}
+
+// Highway's unaligned loads and stores ask no alignment of T either.
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* from) {
+  return hn::LoadU(d, as<hn::TFromD<D>>(from));
+}
+template <class D>
+HWY_INLINE void store(D d, hn::Vec<D> vector, std::byte* to) {
+  hn::StoreU(vector, d, as<hn::TFromD<D>>(to));
+}
+
+template <class T, int kPlanes>
+void split(std::byte* to, int64_t plane, const std::byte* from, int64_t count) {
+  const Tag<T> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  constexpr int64_t kUnit = sizeof(T);
+  int64_t at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    const T* source = as<T>(from + at * kPlanes * kUnit);
+    auto a = hn::Zero(d);
+    auto b = a;
+    auto c = a;
+    auto e = a;
+    if constexpr (kPlanes == 2) hn::LoadInterleaved2(d, source, a, b);
+    if constexpr (kPlanes == 3) hn::LoadInterleaved3(d, source, a, b, c);
+    if constexpr (kPlanes == 4) hn::LoadInterleaved4(d, source, a, b, c, e);
+    store(d, a, to + at * kUnit);
+    store(d, b, to + at * kUnit + plane);
+    if constexpr (kPlanes > 2) store(d, c, to + at * kUnit + 2 * plane);
+    if constexpr (kPlanes > 3) store(d, e, to + at * kUnit + 3 * plane);
+  }
+  for (; at < count; ++at) {
+    for (int k = 0; k < kPlanes; ++k) {
+      std::memcpy(to + at * kUnit + k * plane, from + (at * kPlanes + k) * kUnit, kUnit);
+    }
+  }
+}
+
+template <class T, int kPlanes>
+void merge(std::byte* to, int64_t plane, const std::byte* from, int64_t count) {
+  const Tag<T> d;
+  const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+  constexpr int64_t kUnit = sizeof(T);
+  int64_t at = 0;
+  for (; at + lanes <= count; at += lanes) {
+    const std::byte* source = from + at * kUnit;
+    T* target = as<T>(to + at * kPlanes * kUnit);
+    const auto a = load(d, source);
+    const auto b = load(d, source + plane);
+    if constexpr (kPlanes == 2) {
+      hn::StoreInterleaved2(a, b, d, target);
+    } else if constexpr (kPlanes == 3) {
+      hn::StoreInterleaved3(a, b, load(d, source + 2 * plane), d, target);
+    } else {
+      hn::StoreInterleaved4(a, b, load(d, source + 2 * plane), load(d, source + 3 * plane), d,
+                            target);
+    }
+  }
+  for (; at < count; ++at) {
+    for (int k = 0; k < kPlanes; ++k) {
+      std::memcpy(to + (at * kPlanes + k) * kUnit, from + at * kUnit + k * plane, kUnit);
+    }
+  }
+}
+
+template <bool kSplits>
+void move_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
+  with_constant<1, 2, 4, 8>(plan.unit, [&](auto unit) {
+    with_constant<2, 3, 4>(plan.across.extent, [&](auto planes) {
+      using T = hwy::UnsignedFromSize<decltype(unit)::value>;
+      constexpr int kPlanes = decltype(planes)::value;
+      (kSplits ? split<T, kPlanes> : merge<T, kPlanes>)(to, plan.across.step[kSplits ? 0 : 1], from,
+                                                        count);
+    });
+  });
+}
+
+void split_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
+  move_planes<true>(plan, to, from, count);
+}
+void merge_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
+  move_planes<false>(plan, to, from, count);
+}
+
+void shuffle_groups(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
+                    const std::byte* from, int64_t steps) {
+  const int64_t to_step = shuffle.groups * plan.along.step[0];
+  const int64_t from_step = shuffle.groups * plan.along.step[1];
+  from += shuffle.lowest;
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t step = 0; step < steps; ++step) {
+    for (int k = 0; k < to_step; ++k)
+      to[step * to_step + k] = from[step * from_step + shuffle.table[k]];
+  }
+#else
+  const hn::FixedTag<uint8_t, Shuffle::kBytes> d;
+  const auto table = hn::LoadU(d, shuffle.table.data());
+  for (int64_t step = 0; step < steps; ++step) {
+    store(d, hn::TableLookupBytes(load(d, from + step * from_step), table), to + step * to_step);
+  }
+#endif
+}
+
+// Interleaving the first half of the rows with the second, log2(n) times, transposes a square.
+template <class T>
+void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t from_pitch,
+               int64_t rows, int64_t columns) {
+  constexpr int64_t kUnit = sizeof(T);
+#if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SVE_256 || \
+    HWY_TARGET == HWY_SVE2_128
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
+      std::memcpy(to + column * to_pitch + row * kUnit, from + row * from_pitch + column * kUnit,
+                  kUnit);
+    }
+  }
+#else
+  constexpr int kSide = 16 / kUnit;
+  const hn::FixedTag<T, kSide> d;
+  for (int64_t row = 0; row < rows; row += kSide) {
+    for (int64_t column = 0; column < columns; column += kSide) {
+      hn::Vec<decltype(d)> now[kSide];
+      hn::Vec<decltype(d)> next[kSide];
+      for (int k = 0; k < kSide; ++k)
+        now[k] = load(d, from + (row + k) * from_pitch + column * kUnit);
+#pragma GCC unroll 4
+      for (int width = 1; width < kSide; width *= 2) {
+        for (int k = 0; k < kSide / 2; ++k) {
+          next[2 * k] = hn::InterleaveLower(d, now[k], now[k + kSide / 2]);
+          next[2 * k + 1] = hn::InterleaveUpper(d, now[k], now[k + kSide / 2]);
+        }
+        for (int k = 0; k < kSide; ++k) now[k] = next[k];
+      }
+      for (int k = 0; k < kSide; ++k) store(d, now[k], to + (column + k) * to_pitch + row * kUnit);
+    }
+  }
+#endif
+}
+
+void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
+                     int64_t from_pitch, int64_t rows, int64_t columns) {
+  with_constant<1, 2, 4, 8>(unit, [&](auto size) {
+    transpose<hwy::UnsignedFromSize<decltype(size)::value>>(to, to_pitch, from, from_pitch, rows,
+                                                            columns);
+  });
+}
+
+}  // namespace od::core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace od::core {
+
+HWY_EXPORT(split_planes);
+HWY_EXPORT(merge_planes);
+HWY_EXPORT(shuffle_groups);
+HWY_EXPORT(transpose_block);
+
+void split_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(split_planes)(plan, to, from, count);
+}
+
+void merge_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
+  HWY_DYNAMIC_DISPATCH(merge_planes)(plan, to, from, count);
+}
+
+void shuffle_groups(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
+                    const std::byte* from, int64_t steps) {
+  HWY_DYNAMIC_DISPATCH(shuffle_groups)(plan, shuffle, to, from, steps);
+}
+
+void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
+                     int64_t from_pitch, int64_t rows, int64_t columns) {
+  HWY_DYNAMIC_DISPATCH(transpose_block)(unit, to, to_pitch, from, from_pitch, rows, columns);
+}
+
+}  // namespace od::core
+#endif

@@ -1,0 +1,84 @@
+hwy_dep = dependency('libhwy', version: '>=1.0', include_type: 'system')
+jpeg_dep = dependency('libjpeg', include_type: 'system')
+png_dep = dependency('libpng', version: '>=1.6', include_type: 'system')
+zlib_dep = dependency('zlib', include_type: 'system')
+
+plugin_args = [
+  f'-DOPDOCK_VERSION="@version@"',
+  '-DOPDOCK_CUDA=' + have_cuda.to_int().to_string(),
+]
+# Loops vectorise only where arithmetic may not trap or set errno. Results do not change.
+simd_args = ['-fno-math-errno', '-fno-trapping-math', '-DHWY_DISABLED_TARGETS=HWY_SSSE3']
+
+first_party = {
+  'core': {
+    'cpu': files(
+      'core/arithmetic/cpu.cpp',
+      'core/arithmetic/op.cpp',
+      'core/cast/cpu.cpp',
+      'core/cast/op.cpp',
+      'core/copy/cpu.cpp',
+      'core/copy/cpu_simd.cpp',
+      'core/copy/op.cpp',
+      'core/copy/plan.cpp',
+      'core/plugin.cpp',
+      'core/stack/op.cpp',
+      'core/transpose/op.cpp',
+    ),
+    'cuda': files(
+      'core/arithmetic/cuda.cu',
+      'core/cast/cuda.cu',
+      'core/copy/cuda.cu',
+      'core/copy/cuda_planes.cu',
+      'core/copy/cuda_tiles.cu',
+      'core/stack/cuda.cu',
+    ),
+    'deps': [hwy_dep],
+  },
+  'image': {
+    'cpu': files(
+      'image/gray/cpu.cpp',
+      'image/gray/op.cpp',
+      'image/images.cpp',
+      'image/plugin.cpp',
+      'image/sobel/cpu.cpp',
+      'image/sobel/op.cpp',
+    ),
+    'cuda': files('image/gray/cuda.cu', 'image/sobel/cuda.cu'),
+    'deps': [hwy_dep],
+  },
+  'codec': {
+    'cpu': files(
+      'codec/decode/jpeg.cpp',
+      'codec/decode/op.cpp',
+      'codec/decode/orientation.cpp',
+      'codec/decode/png.cpp',
+      'codec/decode/png_metadata.cpp',
+      'codec/encode/jpeg.cpp',
+      'codec/encode/op.cpp',
+      'codec/encode/png.cpp',
+      'codec/plugin.cpp',
+    ),
+    'cuda': [],
+    'deps': [jpeg_dep, png_dep, zlib_dep],
+  },
+}
+
+plugins = []
+foreach name, parts : first_party
+  with_cuda = have_cuda and parts['cuda'].length() > 0
+  plugins += shared_module(
+    name,
+    parts['cpu'] + (with_cuda ? parts['cuda'] : []),
+    name_prefix: '',
+    cpp_args: plugin_args + simd_args,
+    cuda_args: plugin_args,
+    dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : []],
+    gnu_symbol_visibility: 'hidden',
+    link_language: 'cpp',
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    link_depends: 'exports.map',
+    install: true,
+    install_dir: private_dir / 'plugins',
+  )
+endforeach
