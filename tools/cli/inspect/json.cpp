@@ -1,0 +1,105 @@
+#include <nlohmann/json.hpp>
+
+#include "inspect/report.hpp"
+#include "inspect/vocabulary.hpp"
+
+namespace od::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A path or a plugin's text need not be UTF-8; such bytes become U+FFFD.
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json text_or_null(const char* value) { return value != nullptr ? Json(value) : Json(); }
+Json words_or_null(const Words& words) { return words.empty() ? Json() : Json(words); }
+
+template <class Range, class Convert>
+Json array_of(const Range& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+Json device_json(const od_device_info* device) {
+  return {{"name", device->name},
+          {"available", device->unavailable == nullptr},
+          {"reason", text_or_null(device->unavailable)},
+          {"description", device->description},
+          {"memory_bytes", device->memory_bytes}};
+}
+
+Json argument_json(const od_arg_desc* arg) {
+  return {{"name", arg->name},
+          {"doc", arg->doc},
+          {"dtypes", words_or_null(dtypes_in(arg->dtypes))},
+          {"like", text_or_null(arg->like)},
+          {"flags", flags_of(*arg)}};
+}
+
+Json attr_json(const od_attr_desc* attr) {
+  const bool has_range = (attr->flags & OD_ATTR_RANGE) != 0;
+  const Json most = attr->max_count != 0 ? Json(attr->max_count) : Json();
+  return {{"name", attr->name},
+          {"doc", attr->doc},
+          {"type", type_of(*attr)},
+          {"required", is_required(*attr)},
+          {"default", text_or_null(attr->default_text)},
+          {"choices", words_or_null(choices_of(*attr))},
+          {"range", has_range ? Json::array({attr->minimum, attr->maximum}) : Json()},
+          {"count", is_list(*attr) ? Json::array({attr->min_count, most}) : Json()}};
+}
+
+Json kernel_json(const od_kernel_desc* kernel) {
+  return {{"name", kernel->name},
+          {"device", device_of(*kernel)},
+          {"dtypes", words_or_null(dtypes_in(kernel->dtypes))},
+          {"traits", traits_of(*kernel)},
+          {"alignment", kernel->alignment},
+          {"may_decline", kernel->supports != nullptr}};
+}
+
+Json example_json(const od_example_desc* example) {
+  return {{"inputs", example->inputs}, {"attrs", example->attrs}};
+}
+
+Json op_json(const Operator& op) {
+  const od_op_desc& desc = op.desc();
+  return {{"name", desc.name},
+          {"version", desc.version},
+          {"plugin", op.plugin().name},
+          {"doc", desc.doc},
+          {"signature", signature_of(desc)},
+          {"flags", flags_of(desc)},
+          {"devices", devices_of(desc)},
+          {"inputs", array_of(Items(desc.inputs), argument_json)},
+          {"outputs", array_of(Items(desc.outputs), argument_json)},
+          {"attributes", array_of(Items(desc.attrs), attr_json)},
+          {"kernels", array_of(Items(desc.kernels), kernel_json)},
+          {"tolerance",
+           {{"absolute", desc.absolute_tolerance},
+            {"relative", desc.relative_tolerance},
+            {"integer", desc.integer_tolerance}}},
+          {"examples", array_of(Items(desc.examples), example_json)}};
+}
+
+Json plugin_json(const PluginContents& plugin) {
+  const od_plugin_info& info = *plugin.info;
+  return {{"name", info.name},
+          {"version", info.version},
+          {"doc", info.doc},
+          {"path", info.path},
+          {"abi", text(info.abi_major, ".", info.abi_minor)},
+          {"operators", array_of(plugin.operators, op_json)}};
+}
+
+}  // namespace
+
+const Report kJsonReport{[](auto devices) { return dump(array_of(devices, device_json)); },
+                         [](auto plugins) { return dump(array_of(plugins, plugin_json)); },
+                         [](const auto& plugin) { return dump(plugin_json(plugin)); },
+                         [](const auto& op) { return dump(op_json(op)); }};
+
+}  // namespace od::cli
