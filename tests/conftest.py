@@ -1,0 +1,109 @@
+"""Fixtures for tests that drive the opdock tool of the build folder in OPDOCK_BUILD_DIR."""
+
+import functools
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import skimage
+
+BUILD = Path(os.environ.get("OPDOCK_BUILD_DIR") or Path(__file__).parents[1] / "build").resolve()
+
+
+class Tool:
+    """Runs the tool in the working directory, whatever opdock's variables are outside."""
+
+    path = BUILD / "tools/cli/opdock"
+
+    def __init__(self, **variables):
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("OPDOCK_")}
+        self.env = inherited | {name: str(value) for name, value in variables.items()}
+
+    def having(self, **variables):
+        return Tool(**variables)
+
+    def __call__(self, *words, status=0, **options):
+        """Checks the exit status. The result's stderr is text, and its stdout bytes."""
+        options.setdefault("stdout", subprocess.PIPE)
+        done = subprocess.run(
+            [self.path, *words], stderr=subprocess.PIPE, env=self.env, timeout=120, **options
+        )
+        done.stderr = done.stderr.decode(errors="replace")
+        assert done.returncode == status, done.stderr
+        return done
+
+    def text(self, *words):
+        return self(*words).stdout.decode()
+
+    def json(self, *words):
+        return json.loads(self.text(*words, "--json"))
+
+    def refuses(self, status, *words, **options):
+        """Returns the message of a failure, which must leave the folder's entries as they were."""
+        before = set(Path().iterdir())
+        message = self(*words, status=status, **options).stderr
+        assert message.startswith("opdock: error: ")
+        assert set(Path().iterdir()) == before
+        return message
+
+    def run(self, chain, *inputs, options=()):
+        """Runs a chain, with no warning, on arrays, files' names or bytes. Returns the array."""
+        names = []
+        for index, given in enumerate(inputs):
+            name = f"input{index}"
+            if isinstance(given, bytes):
+                Path(name).write_bytes(given)
+            elif isinstance(given, np.ndarray):
+                with Path(name).open("wb") as file:
+                    np.save(file, given)
+            else:
+                name = given
+            names.append(name)
+        assert self("run", chain, *names, "-o", "result.npy", *options).stderr == ""
+        return np.load("result.npy")
+
+
+@functools.cache
+def why_unavailable(kind):
+    found = next(d for d in Tool().json("devices") if d["name"].partition(":")[0] == kind)
+    return found["reason"]
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def tool():
+    if not Tool.path.is_file():
+        pytest.fail(f"{Tool.path} is missing: run ./dev build, or set OPDOCK_BUILD_DIR")
+    return Tool()
+
+
+@pytest.fixture
+def opdock(tool, tmp_path, monkeypatch):
+    """The tool, with an empty working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tool
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request, tool):
+    if request.param != "cpu" and (reason := why_unavailable(request.param)):
+        pytest.skip(f"no {request.param} device: {reason}")
+    return request.param
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def rocket():
+    """A photograph of 427x640 pixels."""
+    return Path(skimage.__file__).parent / "data/rocket.jpg"
