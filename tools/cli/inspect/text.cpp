@@ -114,6 +114,7 @@ std::string op_text(const Operator& op) {
 
 std::string operator_table(const PluginContents& plugin) {
   std::vector<Words> rows;
+  rows.reserve(plugin.operators.size());
   for (const Operator& op : plugin.operators) {
     rows.push_back({op.desc().name, join(devices_of(op.desc())), op.desc().doc});
   }
@@ -145,6 +146,7 @@ std::string device_summary(const od_device_info& device) {
 
 std::string devices_text(std::span<const od_device_info* const> devices) {
   std::vector<Words> rows;
+  rows.reserve(devices.size());
   for (const od_device_info* device : devices) {
     rows.push_back({device->name, device_summary(*device)});
   }

@@ -49,7 +49,7 @@ Step prepare_step(std::string_view part, DLDevice wanted, uint32_t position) {
   return from_command_line([&] {
     const Operator op{std::string(part.substr(start, end - start))};
     const DLDevice device = place(op.desc(), wanted);
-    return Step{Prepared(op, std::string(part.substr(end)), &device), device, position};
+    return Step{Prepared(op, std::string(part.substr(end)), &device), device, position, 1, {}, {}};
   });
 }
 

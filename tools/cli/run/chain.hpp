@@ -24,7 +24,7 @@ struct Step {
   uint32_t position = 0;  // in the chain
   size_t batch_size = 1;
   // One for each tensor that the step takes and gives, in their order.
-  std::vector<Slot> inputs{}, outputs{};
+  std::vector<Slot> inputs, outputs;
 
   [[nodiscard]] std::string_view name() const { return prepared.desc().name; }
 };

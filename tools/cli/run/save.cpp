@@ -35,7 +35,7 @@ void check_agreement(const Step& encoder, std::string_view format, const std::st
 Saver::Format Saver::choose_format(const Step& last, const od_arg_desc& arg,
                                    const std::string& name, const std::string& encode_attrs) {
   const std::string suffix = lower_suffix(name);
-  if (suffix == ".npy") return {.is_array = true};
+  if (suffix == ".npy") return {.is_array = true, .encoder = std::nullopt};
   const std::string_view format = image_format(suffix);
   if (format.empty()) {
     if (is_host_bytes(arg)) return {};

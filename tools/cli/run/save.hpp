@@ -18,7 +18,7 @@ class Saver {
   // With neither an array nor an encoder, the result is a file's bytes already.
   struct Format {
     bool is_array = false;
-    std::optional<Step> encoder{};
+    std::optional<Step> encoder;
   };
 
   static Format choose_format(const Step& last, const od_arg_desc& arg, const std::string& name,
