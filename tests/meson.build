@@ -1,0 +1,102 @@
+test_dep = declare_dependency(
+  include_directories: '.',
+  dependencies: [abi_dep, dependency('threads'), dependency('dl')],
+)
+
+# Test code gains nothing from the optimiser's slowest passes.
+quick = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
+helpers = [
+  shared_module(
+    'mock',
+    'mock/backend.cpp',
+    name_prefix: '',
+    dependencies: [test_dep, backend_dep],
+    gnu_symbol_visibility: 'hidden',
+    override_options: quick,
+  ),
+]
+
+fixtures = {
+  'door': ['door.c'],
+  'answer': ['answer.c'],
+  'answer_43': ['answer.c', '-DANSWER=43'],
+  'resident': ['answer.c'],
+  'no_entry': ['answer.c', '-DENTRY=something_else'],
+  'major_2': ['answer.c', '-DMAJOR=2'],
+  'minor_99': ['answer.c', '-DMINOR=99'],
+  'malformed': ['answer.c', '-DSECOND_OP="not a name"'],
+  'clash': ['answer.c', '-DSECOND_OP="core.add"'],
+  'refuses': ['answer.c', '-DREFUSAL="no licence key"'],
+  'late': ['late.cpp', '-DFACTOR=3.0'],
+  'mistyped': ['late.cpp', '-DFACTOR="three"'],
+}
+foreach name, recipe : fixtures
+  flags = recipe.get(1, [])
+  helpers += shared_module(
+    name,
+    'fixtures' / recipe[0],
+    name_prefix: '',
+    c_args: [flags, '-pedantic-errors'],
+    cpp_args: [flags, cpp.get_supported_arguments('-fno-gnu-unique')],
+    link_args: name == 'resident' ? '-Wl,-z,nodelete' : [],
+    dependencies: test_dep,
+    override_options: quick,
+  )
+endforeach
+
+sources = files(
+  'plugins/core/arithmetic_test.cpp',
+  'plugins/core/cast_test.cpp',
+  'plugins/core/copy_test.cpp',
+  'plugins/core/large_test.cpp',
+  'plugins/image/gray_test.cpp',
+  'plugins/image/sobel_test.cpp',
+  'runtime/batch_test.cpp',
+  'runtime/capture_test.cpp',
+  'runtime/descriptor_test.cpp',
+  'runtime/dispatch_test.cpp',
+  'runtime/fallback_test.cpp',
+  'runtime/heap_test.cpp',
+  'runtime/loading_test.cpp',
+  'runtime/pool_test.cpp',
+  'runtime/services_test.cpp',
+  'runtime/stream_test.cpp',
+  'runtime/tensor_test.cpp',
+  'support/devices.cpp',
+  'support/main.cpp',
+  'support/ops.cpp',
+  'support/tensors.cpp',
+)
+if have_cuda
+  sources += files('runtime/cuda_test.cpp')
+  helpers += shared_module(
+    'negate',
+    'fixtures/negate.cu',
+    name_prefix: '',
+    dependencies: [abi_dep, cuda_dep],
+    link_language: 'cpp',
+  )
+endif
+
+tests = executable(
+  'opdock-tests',
+  sources,
+  cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  dependencies: [
+    test_dep,
+    opdock_dep,
+    hwy_dep,
+    dependency('doctest', include_type: 'system'),
+    have_cuda ? cuda_dep : [],
+  ],
+  override_options: quick,
+)
+
+foreach name, filter : {
+  'runtime': ['--source-file-exclude=*/plugins/*', '--test-case-exclude=*[cuda]'],
+  'plugins': ['--source-file=*/plugins/*', '--test-case-exclude=*[cuda]'],
+  'cuda': ['--test-case=*[cuda]'],
+}
+  test(name, tests, args: filter, depends: [helpers, plugins, backends], timeout: 1800)
+endforeach

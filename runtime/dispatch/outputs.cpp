@@ -110,6 +110,10 @@ bool Outputs::needs_memory() const {
   return false;
 }
 
+void Outputs::use_given(Queue& queue) const {
+  for (const Slot& slot : slots_.cells()) queue.use(slot.result.storage, Access::kWrite);
+}
+
 void Outputs::open(Inputs& inputs) {
   inputs_ = &inputs;
   for (int index = 0; index < count(); ++index) {

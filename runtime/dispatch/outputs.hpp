@@ -21,6 +21,8 @@ class Outputs {
   [[nodiscard]] Lists<const od_tensor> given(bool by_sample);
   // Whether some output is left for the runtime's own memory.
   [[nodiscard]] bool needs_memory() const;
+  // Orders the queue after earlier work on the given ones now, rather than as each is opened.
+  void use_given(Queue& queue) const;
 
   // Once there is a kernel and the inputs are where it wants them: readies each known output.
   void open(Inputs& inputs);

@@ -11,7 +11,7 @@ namespace {
 // All of a capture's refusals come before anything is queued.
 void check_capture(Plan& plan, const Outputs& outputs) {
   if (plan.kernel_device->is_host()) return;
-  const Queue& queue = plan.queues.on(*plan.device);
+  Queue& queue = plan.queues.on(*plan.device);
   if (!queue.is_capturing()) return;
   if (!plan.has(OD_KERNEL_CAPTURE)) {
     queue.refuse_in_capture(text("running kernel '", plan.kernel->name, "'"));
@@ -20,6 +20,7 @@ void check_capture(Plan& plan, const Outputs& outputs) {
   if (outputs.needs_memory()) {
     queue.refuse_in_capture("allocating an output (give the outputs, or an allocator)");
   }
+  outputs.use_given(queue);
 }
 
 void run_samples(Plan& plan, Inputs& inputs, od_tensor** tensors, int num_outputs) {

@@ -1,0 +1,43 @@
+#include "support/devices.hpp"
+#include "support/tensors.hpp"
+
+namespace test {
+namespace {
+
+// The last elements, which lie beyond what 32 bits can index.
+void check_beyond_32_bits(DLDevice device) {
+  constexpr int64_t kWidth = 65537;
+  constexpr int64_t kHeight = 32769;
+  Random random(16);
+  const Bytes row = random_bytes(random, kWidth);
+  const od::Tensor source = tensor_of(row, device);
+  const auto last = [&](od::View tensor) {
+    const int64_t bytes = tensor.bytes();
+    return read_bytes(Lent(tensor.data() + bytes - kWidth, kU8, {kWidth}, {}, device));
+  };
+  const od::Tensor x =
+      od::Prepared("core.copy")(Lent(source.data(), kU8, {kHeight, kWidth}, {0, 1}, device));
+  CHECK(last(x) == row);
+  const od::Tensor one_row = tensor_of(row, kU8, {1, kWidth});
+  const od::Prepared sobel("image.sobel");
+  CHECK(last(sobel(x)) == read_bytes(sobel(one_row)));
+  const od::Prepared cast("core.cast", "dtype=int8");
+  CHECK(last(cast(x)) == read_bytes(cast(one_row)));
+  const od::Prepared add("core.add");
+  CHECK(last(add(x, source)) == read_bytes(add(one_row, one_row)));
+  CHECK(last(od::Prepared("core.transpose")(x)).back() == row.back());
+}
+
+}  // namespace
+
+TEST_CASE("tensors may have more than 2^31 elements [cpu]") {
+  if (std::getenv("OPDOCK_LARGE_TESTS") == nullptr) {
+    skip_reason() = "it needs 5 GB of memory; set OPDOCK_LARGE_TESTS";
+    return;
+  }
+  check_beyond_32_bits(od::kCpu);
+}
+
+GPU_TEST("tensors may have more than 2^31 elements") { check_beyond_32_bits(device); }
+
+}  // namespace test

@@ -1,0 +1,57 @@
+// The hot path's promise: with outputs given, a warm call does not touch the heap.
+#include <cstdlib>
+
+#include "support/ops.hpp"
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+namespace {
+thread_local int64_t allocations = 0;
+}
+
+// NOLINTBEGIN: glibc's own names, by which this program's malloc stands in front of its
+extern "C" void* __libc_malloc(size_t bytes);
+extern "C" void* __libc_memalign(size_t alignment, size_t bytes);
+extern "C" void* malloc(size_t bytes) {
+  ++allocations;
+  return __libc_malloc(bytes);
+}
+extern "C" void* aligned_alloc(size_t alignment, size_t bytes) {
+  ++allocations;
+  return __libc_memalign(alignment, bytes);
+}
+// NOLINTEND
+
+namespace test {
+
+KERNEL_TEST("a warm call with given outputs allocates nothing") {
+  const od::Prepared sobel("image.sobel", "border=zero");
+  const od::Stream stream(device);
+  const od::RunOptions options(stream.get());
+  for (const int64_t batch_size : {1, 100}) {
+    std::vector<od::Tensor> tensors;
+    std::vector<od_tensor*> pointers;
+    for (int64_t at = 0; at < 2 * batch_size; ++at) {
+      tensors.push_back(tensor_of(Bytes(256), kU8, {4, 64}, device, stream.get()));
+      pointers.push_back(const_cast<od_tensor*>(tensors.back().get()));
+    }
+    int64_t fewest = INT64_MAX;
+    for (int round = 0; round < 8; ++round) {
+      const int64_t before = allocations;
+      od::check(od_run_batch(sobel.get(), batch_size, pointers.data(), 1, &pointers[batch_size], 1,
+                             &options));
+      fewest = std::min(fewest, allocations - before);
+      stream.synchronize();
+    }
+    CHECK(fewest == 0);
+  }
+  const int64_t before = allocations;
+  (void)od::Tensor::empty({kU8, {1}});
+  CHECK(allocations > before);
+}
+
+}  // namespace test
+#else
+TEST_CASE("a warm call with given outputs allocates nothing") {
+  test::skip_reason() = "the sanitizer has its own malloc";
+}
+#endif
