@@ -59,14 +59,18 @@ OD_SHARED Half narrow(float value) {
   constexpr int kDropped = kIsBrain ? 16 : 13;
   const uint32_t tie = (magnitude >> kDropped) & 1;
   uint32_t bits = (magnitude + (1U << (kDropped - 1)) - 1 + tie) >> kDropped;
+  // By masks: the compiler would turn a chain of conditions back into branches.
+  const auto replace_if = [&bits](bool holds, uint32_t other) {
+    bits ^= (bits ^ other) & (0U - static_cast<uint32_t>(holds));
+  };
   if constexpr (!kIsBrain) {
+    bits -= (127U - 15) << 10;
+    replace_if(magnitude >= bits_of(0x1p16F), 0x7C00);
     // Floats from 0.5 to 1 are spaced as float16's subnormals are, so the addition rounds.
-    const uint32_t subnormal = bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F);
-    const uint32_t normal = std::min(bits - ((127U - 15) << 10), 0x7C00U);
-    bits = magnitude < bits_of(0x1p-14F) ? subnormal : normal;
+    replace_if(magnitude < bits_of(0x1p-14F), bits_of(float_of(magnitude) + 0.5F) - bits_of(0.5F));
   }
-  constexpr uint32_t kNan = kIsBrain ? 0x7FC0 : 0x7E00;
-  return {static_cast<uint16_t>(sign | (magnitude > 0x7F800000U ? kNan : bits))};
+  replace_if(magnitude > 0x7F800000U, kIsBrain ? 0x7FC0 : 0x7E00);
+  return {static_cast<uint16_t>(sign | bits)};
 #endif
 }
 

@@ -23,7 +23,7 @@ __device__ __forceinline__ gpu::Pack<Out, kCount> map_pack(const gpu::Pack<In, k
 }
 
 template <class Function, class Out, class... In>
-__global__ void __launch_bounds__(kMapThreads)
+__global__ void __launch_bounds__(kMapThreads, 4)
     map_flat(int64_t count, bool aligned, Out* out, const In*... in) {
   constexpr int kCount = kPackCount<Out, In...>;
   constexpr int kPerBlock = kMapThreads * kMapPacks * kCount;
@@ -49,13 +49,12 @@ __global__ void __launch_bounds__(kMapThreads)
 #pragma unroll
   for (int k = 0; k < kMapPacks; ++k) {
     const int at = k * kMapThreads + threadIdx.x;
-    results[k] = map_pack<Function, Out, kCount>(
-        gpu::Pack<In, kCount>(reinterpret_cast<const gpu::Pack<In, kCount>*>(in + begin)[at])...);
+    results[k] =
+        map_pack<Function, Out, kCount>(gpu::Pack<In, kCount>::load(in + begin + at * kCount)...);
   }
 #pragma unroll
   for (int k = 0; k < kMapPacks; ++k) {
-    reinterpret_cast<gpu::Pack<Out, kCount>*>(out + begin)[k * kMapThreads + threadIdx.x] =
-        results[k];
+    results[k].store(out + begin + (k * kMapThreads + threadIdx.x) * kCount);
   }
 }
 

@@ -41,14 +41,4 @@ Op& add_row_kernels(Op& op, DLDeviceType device, uint64_t traits) {
   return op.kernel<Run>(device, {.dtypes = kDtypes, .traits = traits, .name = "compact"});
 }
 
-// Calls visit(image, y) for every row, on all threads.
-template <class Visit>
-void each_row(Call call, const Images& images, int64_t bytes_per_row, const Visit& visit) {
-  call.parallel_for(images.count * images.height, grain_for(bytes_per_row),
-                    [&](int64_t begin, int64_t end) {
-                      for (; begin < end; ++begin)
-                        visit(begin / images.height, begin % images.height);
-                    });
-}
-
 }  // namespace od::image

@@ -15,24 +15,53 @@ struct Common {
   od_dtypes dtype = 0;
 };
 
-// Null unless the tensor is on the CPU and a kernel can see it as it is.
-[[gnu::always_inline]] inline const Facts* plain_facts(const od_tensor* tensor, Facts& room,
-                                                       const Parameter& parameter, Common& common) {
-  if (tensor == nullptr || tensor->version.major != DLPACK_MAJOR_VERSION) return nullptr;
-  if (tensor->dl_tensor.device.device_type != kDLCPU) return nullptr;
-  const Facts* facts = &room;
-  if (const Tensor* ours = Tensor::from(tensor)) {
-    facts = &ours->facts();
-  } else if (inspect(tensor->dl_tensor, room) != nullptr) {
-    return nullptr;
+// Of each plain dtype, by its code and its bytes: its bit.
+constexpr auto kBits = [] {
+  std::array<std::array<uint16_t, 32>, 8> bits{};
+  for (const NamedDtype& known : kDtypes) {
+    bits[known.dtype.code][known.dtype.bits / 8] = static_cast<uint16_t>(bit_of(known.dtype));
   }
-  if (!facts->plain || !facts->aligned) return nullptr;
-  if (!facts->compact) {
-    if (parameter.is(OD_ARG_HOST)) return nullptr;
-    common.traits |= OD_KERNEL_STRIDED;
+  return bits;
+}();
+
+// What the checks need of one tensor. `dtype` is 0 where this path declines it.
+struct Glance {
+  uintptr_t low = 0, high = 0;
+  od_dtypes dtype = 0;
+  bool compact = true;
+};
+
+[[gnu::noinline]] Glance look_closely(const DLTensor& tensor) {
+  Facts facts;
+  if (inspect(tensor, facts) != nullptr || !facts.plain || !facts.aligned) return {};
+  return {facts.low, facts.high, facts.dtype_bit & (OD_OTHER_DTYPE - 1), facts.compact};
+}
+
+// Passes a compact, aligned tensor of a modest size in a few instructions, and leaves any other to
+// `inspect`.
+[[gnu::always_inline]] inline Glance glance(const od_tensor* managed) {
+  if (managed == nullptr || managed->version.major != DLPACK_MAJOR_VERSION) return {};
+  const DLTensor& tensor = managed->dl_tensor;
+  if (!same(tensor.device, {kDLCPU, 0})) return {};
+  const auto [code, bits, lanes] = tensor.dtype;
+  const auto address = reinterpret_cast<intptr_t>(tensor.data);
+  if (static_cast<uint32_t>(tensor.ndim) > OD_MAX_RANK || tensor.shape == nullptr ||
+      tensor.strides == nullptr || address <= 0 || lanes != 1 ||
+      (tensor.byte_offset | (code >> 3) | (bits & 7) | (address & (bits / 8 - 1))) != 0)
+      [[unlikely]] {
+    return look_closely(tensor);
   }
-  common.address_bits |= facts->first;
-  return facts;
+  uint64_t count = 1;
+  uint64_t unusual = 0;
+  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
+    const auto extent = static_cast<uint64_t>(tensor.shape[axis]);
+    unusual |= ((extent - 1) | count) >> 28 | (static_cast<uint64_t>(tensor.strides[axis]) ^ count);
+    count *= extent;
+  }
+  if (unusual != 0) [[unlikely]]
+    return look_closely(tensor);
+  const auto low = static_cast<uintptr_t>(address);
+  return {low, low + count * (bits / 8), kBits[code][bits / 8]};
 }
 
 bool is_like(const DLTensor& tensor, const DLTensor& model) {
@@ -79,7 +108,8 @@ bool run_first_kernel(Invocation& invocation, const Common& common) {
     if (kernel->device_type != kDLCPU || !takes_dtype(*kernel, common.dtype)) continue;
     invocation.call.kernel_data = kernel->data;
     if (kernel->supports != nullptr && kernel->supports(&invocation.call) != nullptr) continue;
-    const bool aligned = kernel->alignment == 0 || common.address_bits % kernel->alignment == 0;
+    const bool aligned =
+        kernel->alignment == 0 || (common.address_bits & (kernel->alignment - 1)) == 0;
     const uint64_t asked = common.traits | OD_KERNEL_MAKES_OUTPUTS;
     if (!aligned || (kernel->traits & asked) != common.traits) return false;
     if (kernel->prepare != nullptr) {
@@ -113,34 +143,39 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
   };
   std::array<Extent, kMostInputs + kMostOutputs> extents;
   Common common;
-  Facts room;
   for (int index = 0; index < num_inputs; ++index) {
     const Parameter& parameter = op.inputs().data()[index];
-    extents[index] = {};
-    if (inputs[index] == nullptr && parameter.is(OD_ARG_OPTIONAL)) continue;
-    const Facts* facts = plain_facts(inputs[index], room, parameter, common);
-    if (facts == nullptr || facts->dtype_bit == OD_OTHER_DTYPE) return false;
-    if (parameter.dtypes == 0 && common.dtype == 0) common.dtype = facts->dtype_bit;
-    if (((parameter.dtypes != 0 ? parameter.dtypes : common.dtype) & facts->dtype_bit) == 0) {
+    const Glance input = glance(inputs[index]);
+    extents[index] = {input.low, input.high};
+    if (input.dtype == 0) [[unlikely]] {
+      if (inputs[index] == nullptr && parameter.is(OD_ARG_OPTIONAL)) continue;
       return false;
     }
+    if (!input.compact) [[unlikely]] {
+      if (parameter.is(OD_ARG_HOST)) return false;
+      common.traits |= OD_KERNEL_STRIDED;
+    }
+    common.address_bits |= reinterpret_cast<uintptr_t>(inputs[index]->dl_tensor.data);
+    if (parameter.dtypes == 0 && common.dtype == 0) common.dtype = input.dtype;
+    if (((parameter.dtypes != 0 ? parameter.dtypes : common.dtype) & input.dtype) == 0)
+      return false;
     if (parameter.like >= index) return false;
     if (parameter.like >= 0 &&
         !is_like(inputs[index]->dl_tensor, inputs[parameter.like]->dl_tensor)) {
       return false;
     }
-    extents[index] = {facts->low, facts->high};
   }
 
   const bool has_rule = op.desc().shapes != nullptr;
   for (int index = 0; index < num_outputs; ++index) {
     const Parameter& parameter = op.outputs().data()[index];
     const od_tensor* output = outputs[index];
-    const Facts* facts = plain_facts(output, room, parameter, common);
-    if (facts == nullptr || !facts->compact ||
+    const Glance facts = glance(output);
+    if (facts.dtype == 0 || !facts.compact ||
         (output->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
       return false;
     }
+    common.address_bits |= facts.low;
     if (!has_rule) {
       if (parameter.like < 0) return false;
       const DLTensor& model = inputs[parameter.like]->dl_tensor;
@@ -148,11 +183,11 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
       if (!is_like(output->dl_tensor, model)) return false;
     }
     for (int other = 0; other < num_inputs + index; ++other) {
-      if (extents[other].low >= facts->high || facts->low >= extents[other].high) continue;
+      if (extents[other].low >= facts.high || facts.low >= extents[other].high) continue;
       if (other >= num_inputs || !same_elements(output, inputs[other])) return false;
       common.traits |= OD_KERNEL_IN_PLACE;
     }
-    extents[num_inputs + index] = {facts->low, facts->high};
+    extents[num_inputs + index] = {facts.low, facts.high};
   }
 
   Invocation invocation(prepared);

@@ -44,7 +44,7 @@ constexpr std::array<NamedDtype, 15> kDtypes{{{"bool", {kDLBool, 8, 1}},
                                               {"complex128", {kDLComplex, 128, 1}}}};
 
 constexpr bool same(DLDataType a, DLDataType b) {
-  return a.code == b.code && a.bits == b.bits && a.lanes == b.lanes;
+  return std::bit_cast<uint32_t>(a) == std::bit_cast<uint32_t>(b);
 }
 constexpr bool same(DLDevice a, DLDevice b) {
   return a.device_type == b.device_type && a.device_id == b.device_id;

@@ -27,15 +27,11 @@ template <int kWords, int kChunk = 4>
 class Window {
  public:
   __device__ __forceinline__ void fetch(const std::byte* at, const Bounds& bounds) {
-    skip_ = misalignment(at, 4 * kChunk);
-    at -= skip_;
+    at = align(at);
     if (at >= bounds.low && at + 4 * kRaw <= bounds.high) {
 #pragma unroll
-      for (int first = 0; first < kRaw; first += kChunk) {
-        Pack<uint32_t, kChunk> chunk{};
-        if (first < kWords || skip_ != 0) chunk = load(at + 4 * first);
-#pragma unroll
-        for (int k = 0; k < kChunk; ++k) raw_[first + k] = chunk.items[k];
+      for (int word = 0; word < kRaw; word += kChunk) {
+        if (word < kWords || skip_ != 0) load(word, at);
       }
     } else {
 #pragma unroll
@@ -45,32 +41,57 @@ class Window {
     }
   }
 
-  __device__ __forceinline__ void read(uint32_t (&words)[kWords]) const {
-    uint32_t moved[kRaw];
+  // The same without a branch, for a loop's body. It loads chunk k only where `wanted[k]` is set,
+  // and leaves the others as they were. Chunk k lies within `kChunk` words of word k * kChunk.
+  template <int kChunks>
+  __device__ __forceinline__ void fetch_some(const std::byte* at, const bool (&wanted)[kChunks]) {
+    static_assert(kChunks * kChunk == kRaw);
+    at = align(at);
 #pragma unroll
-    for (int k = 0; k < kRaw; ++k) moved[k] = raw_[k];
-#pragma unroll
-    for (int step = kChunk / 2; step > 0; step /= 2) {
-#pragma unroll
-      for (int k = 0; k < kWords + step; ++k) {
-        moved[k] = (skip_ & (4 * step)) != 0 ? moved[k + step] : moved[k];
-      }
+    for (int k = 0; k < kChunks; ++k) {
+      if (wanted[k]) load(k * kChunk, at);
     }
+  }
+
+  __device__ __forceinline__ void read(uint32_t (&words)[kWords]) const {
+    uint32_t by_pair[kWords + 2];
 #pragma unroll
-    for (int k = 0; k < kWords; ++k) words[k] = __funnelshift_r(moved[k], moved[k + 1], 8 * skip_);
+    for (int k = 0; k < kWords + 2; ++k) {
+      by_pair[k] = kChunk == 4 ? pick((skip_ & 8) != 0, raw_[(k + 2) % kRaw], raw_[k]) : raw_[k];
+    }
+    uint32_t by_word[kWords + 1];
+#pragma unroll
+    for (int k = 0; k <= kWords; ++k)
+      by_word[k] = pick((skip_ & 4) != 0, by_pair[k + 1], by_pair[k]);
+#pragma unroll
+    for (int k = 0; k < kWords; ++k)
+      words[k] = __funnelshift_r(by_word[k], by_word[k + 1], 8 * skip_);
   }
 
  private:
   static_assert(kWords % kChunk == 0);
   static constexpr int kRaw = kWords + kChunk;
 
-  __device__ __forceinline__ static Pack<uint32_t, kChunk> load(const std::byte* at) {
+  // By value: a choice between two elements in place would become an index, and move the array
+  // from registers to local memory.
+  __device__ __forceinline__ static uint32_t pick(bool first, uint32_t a, uint32_t b) {
+    return first ? a : b;
+  }
+
+  __device__ __forceinline__ const std::byte* align(const std::byte* at) {
+    skip_ = misalignment(at, 4 * kChunk);
+    return reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(at) &
+                                              ~uintptr_t{4 * kChunk - 1});
+  }
+
+  __device__ __forceinline__ void load(int word, const std::byte* base) {
+    using Chunk = std::conditional_t<kChunk == 4, uint4, uint2>;
+    const Chunk chunk = __ldg(reinterpret_cast<const Chunk*>(base + 4 * word));
+    raw_[word] = chunk.x;
+    raw_[word + 1] = chunk.y;
     if constexpr (kChunk == 4) {
-      const uint4 chunk = __ldg(reinterpret_cast<const uint4*>(at));
-      return {{chunk.x, chunk.y, chunk.z, chunk.w}};
-    } else {
-      const uint2 chunk = __ldg(reinterpret_cast<const uint2*>(at));
-      return {{chunk.x, chunk.y}};
+      raw_[word + 2] = chunk.z;
+      raw_[word + 3] = chunk.w;
     }
   }
 
@@ -87,25 +108,26 @@ class WarpWriter {
 
   // Writes the first `bytes` of the run. Every lane calls it, with the same `to` and `bytes`.
   __device__ __forceinline__ void write(std::byte* to, const uint32_t (&words)[kWords], int bytes) {
-    if (kWords == 4 && (misalignment(to, 16) | (bytes % 16)) == 0) {
+    __builtin_assume(__isGlobal(to));
+    if (kWords == 4 && ((misalignment(to, 16) | bytes) & 15) == 0) {
       if (16 * lane() < bytes) reinterpret_cast<uint4*>(to)[lane()] = chunk(words, 0);
       return;
     }
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) chunks_[lane() * kChunks + k] = chunk(words, k);
     __syncwarp();
-    const int head = min((16 - misalignment(to, 16)) % 16, bytes);
-    const int body = (bytes - head) & ~15;
+    const uint32_t head = min(-misalignment(to, 16) & 15, bytes);
+    const uint32_t tail = head + ((bytes - head) & ~15U);
 #pragma unroll
     for (int k = 0; k < kChunks; ++k) {
-      const int at = head + 16 * (k * kWarp + lane());
-      if (at >= head + body) break;
+      const uint32_t at = head + 16 * (k * kWarp + lane());
       const uint32_t* from = reinterpret_cast<const uint32_t*>(chunks_) + at / 4;
       const auto word = [&](int n) { return __funnelshift_r(from[n], from[n + 1], 8 * head); };
-      *reinterpret_cast<uint4*>(to + at) = {word(0), word(1), word(2), word(3)};
+      const uint4 moved{word(0), word(1), word(2), word(3)};
+      if (at < tail) *reinterpret_cast<uint4*>(to + at) = moved;
     }
     // Half of the lanes take the bytes before the aligned part, and half those after it.
-    const int at = lane() < 16 ? lane() : head + body + lane() - 16;
+    const uint32_t at = lane() < 16 ? lane() : tail + lane() - 16;
     if (at < (lane() < 16 ? head : bytes)) to[at] = reinterpret_cast<const std::byte*>(chunks_)[at];
     __syncwarp();
   }

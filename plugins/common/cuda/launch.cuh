@@ -2,7 +2,9 @@
 
 #include <cuda_runtime.h>
 
+#include <bit>
 #include <opdock/cuda/indexer.cuh>
+#include <tuple>
 
 #include "common/shared.hpp"
 
@@ -40,9 +42,27 @@ __host__ __device__ __forceinline__ int misalignment(const void* address, int al
   return static_cast<int>(reinterpret_cast<uintptr_t>(address) % alignment);
 }
 
-// `kCount` elements that move in one load or store.
+// `kCount` elements that move in one aligned load or store. They move as plain words: the compiler
+// would otherwise split the access, or take narrow elements through local memory.
 template <class T, int kCount>
-struct alignas(sizeof(T) * kCount) Pack {
+struct Pack {
+  static constexpr int kBytes = sizeof(T) * kCount;
+  using Words = std::tuple_element_t<std::countr_zero(unsigned{kBytes}),
+                                     std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>>;
+
+  __device__ __forceinline__ static Pack load(const void* from) {
+    const Words words = *static_cast<const Words*>(from);
+    Pack pack;
+    memcpy(pack.items, &words, kBytes);
+    return pack;
+  }
+
+  __device__ __forceinline__ void store(void* to) const {
+    Words words;
+    memcpy(&words, items, kBytes);
+    *static_cast<Words*>(to) = words;
+  }
+
   T items[kCount];
 };
 

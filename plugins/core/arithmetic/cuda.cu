@@ -16,7 +16,7 @@ struct Operands {
 
 template <class T, int kCount>
 __device__ __forceinline__ Pack<T, kCount> load_pack(const std::byte* from, bool repeats) {
-  if (!repeats) return *reinterpret_cast<const Pack<T, kCount>*>(from);
+  if (!repeats) return Pack<T, kCount>::load(from);
   Pack<T, kCount> pack;
 #pragma unroll
   for (int k = 0; k < kCount; ++k) pack.items[k] = *reinterpret_cast<const T*>(from);
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(kMapThreads) combine(const __grid_constant__ O
 #pragma unroll
   for (int k = 0; k < kMapPacks; ++k) {
     if (first + k * kMapThreads >= job.packs.count) continue;
-    *reinterpret_cast<Pack<T, kCount>*>(job.y + targets[k]) = results[k];
+    results[k].store(job.y + targets[k]);
   }
 }
 

@@ -35,8 +35,42 @@ HWY_INLINE void store(D d, hn::Vec<D> vector, std::byte* to) {
   hn::StoreU(vector, d, as<hn::TFromD<D>>(to));
 }
 
+template <class D, class V>
+HWY_INLINE void load_three(D d, const hn::TFromD<D>* from, V& a, V& b, V& c) {
+  hn::LoadInterleaved3(d, from, a, b, c);
+}
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+// For bytes this takes 12 instructions, where Highway's takes 18. In three blocks of 16 bytes, a
+// plane has each position exactly once: so two blends gather it, and one shuffle sorts it.
+template <class V>
+HWY_INLINE void load_three(Tag<uint8_t> d, const uint8_t* from, V& a, V& b, V& c) {
+  const auto table = [&](auto entry) HWY_ATTR {
+    alignas(16) std::array<uint8_t, 16> bytes{};
+    for (int at = 0; at < 16; ++at) bytes[at] = static_cast<uint8_t>(entry(at));
+    return hn::LoadDup128(d, bytes.data());
+  };
+  const auto block = [&](int64_t index) HWY_ATTR {
+    const hn::Half<Tag<uint8_t>> half;
+    return hn::Combine(d, hn::LoadU(half, from + 16 * index + 48),
+                       hn::LoadU(half, from + 16 * index));
+  };
+  const auto plane = [&](int k) HWY_ATTR {
+    const auto in_block = [&](int index) HWY_ATTR {
+      return hn::MaskFromVec(table([=](int at) { return (at + index) % 3 == k ? 0xFF : 0; }));
+    };
+    const V mixed =
+        hn::IfThenElse(in_block(0), block(0), hn::IfThenElse(in_block(1), block(1), block(2)));
+    return hn::TableLookupBytes(mixed, table([=](int at) { return (3 * at + k) % 16; }));
+  };
+  a = plane(0);
+  b = plane(1);
+  c = plane(2);
+}
+#endif
+
 template <class T, int kPlanes>
-void split(std::byte* to, int64_t plane, const std::byte* from, int64_t count) {
+HWY_FLATTEN void split(std::byte* to, int64_t plane, const std::byte* from, int64_t count) {
   const Tag<T> d;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   constexpr int64_t kUnit = sizeof(T);
@@ -48,7 +82,7 @@ void split(std::byte* to, int64_t plane, const std::byte* from, int64_t count) {
     auto c = a;
     auto e = a;
     if constexpr (kPlanes == 2) hn::LoadInterleaved2(d, source, a, b);
-    if constexpr (kPlanes == 3) hn::LoadInterleaved3(d, source, a, b, c);
+    if constexpr (kPlanes == 3) load_three(d, source, a, b, c);
     if constexpr (kPlanes == 4) hn::LoadInterleaved4(d, source, a, b, c, e);
     store(d, a, to + at * kUnit);
     store(d, b, to + at * kUnit + plane);

@@ -5,6 +5,10 @@
 #include "image/sobel/kernels.hpp"
 #include "image/strips.cuh"
 
+#ifndef DEPTH
+#define DEPTH 1
+#define BLOCKS 5
+#endif
 namespace od::image {
 namespace {
 
@@ -50,6 +54,10 @@ __global__ void __launch_bounds__(kWarps* kWarp)
 
 constexpr int kPackedColumns = 16 * kWarp;
 constexpr int kPairs = 8;
+constexpr int kOverrun = 16;  // bytes by which a lane's aligned loads can pass a row's end
+
+// It starts four bytes before the lane's elements.
+using RowWindow = Window<6, 2>;
 
 __device__ __forceinline__ __half2 as_pair(uint32_t bits) {
   return reinterpret_cast<__half2&>(bits);
@@ -71,9 +79,8 @@ struct PackedRow {
   __half2 difference[kPairs], smooth[kPairs];
 };
 
-// The window starts four bytes before the lane's elements.
 template <int kChannels>
-__device__ __forceinline__ PackedRow packed_row(const Window<6, 2>& window) {
+__device__ __forceinline__ PackedRow packed_row(const RowWindow& window) {
   uint32_t words[6];
   window.read(words);
   PackedRow row;
@@ -89,12 +96,19 @@ __device__ __forceinline__ PackedRow packed_row(const Window<6, 2>& window) {
   return row;
 }
 
-// The rounded root is in the low byte. No root of an integer up to 255^2 is within 4e-4 of a half,
-// far more than the fast square root can be off.
+// No root of an integer up to 255^2 is within 4e-4 of a half, far more than the fast square root
+// can be off. Scaled down to a subnormal, the root is rounded, and its bits are that integer.
 __device__ __forceinline__ uint32_t magnitude(float dx, float dy) {
   float root;
   asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(__fmaf_rn(dx, dx, dy * dy)));
-  return __float_as_uint(__fmaf_rn(fminf(root, 255 * 0x1p-24F), 0x1p24F, 0x1p23F));
+  return __float_as_uint(__fmul_rn(root, 0x1p-125F));
+}
+
+__device__ __forceinline__ uint32_t saturated_bytes(const uint32_t (&values)[4]) {
+  uint32_t word;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(values[3]), "r"(values[2]));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(values[1]), "r"(values[0]));
+  return word;
 }
 
 // From sign and magnitude to two's complement: 1024 more is positive, and its bits are its value.
@@ -122,7 +136,7 @@ __device__ __forceinline__ void combine(const PackedRow& above, const PackedRow&
       }
     }
     if constexpr (kGradient == Gradient::kMagnitude) {
-      words[k] = pick_bytes(results, 0, 4, 8, 12);
+      words[k] = saturated_bytes(results);
     } else {
       words[2 * k] = __byte_perm(results[0], results[1], 0x5410);
       words[2 * k + 1] = __byte_perm(results[0], results[1], 0x7632);
@@ -130,68 +144,118 @@ __device__ __forceinline__ void combine(const PackedRow& above, const PackedRow&
   }
 }
 
+// What a lane reads for a row of the zero border.
+__device__ const uint4 kZeros[2] = {};
+
+// Fetches a strip's rows in turn, from the one above it to the one below, and then that one again.
+class RowFetcher {
+ public:
+  // With `may_overrun`, loads may pass a row's ends. Without, its outer kOverrun bytes may be
+  // wrong.
+  __device__ __forceinline__ RowFetcher(const Images& x, const Strip& strip, int rows,
+                                        Border border, bool may_overrun)
+      : step_(x.row_step), left_(rows) {
+    const int64_t offset = strip.left + 16 * lane() - 4;
+    const int slack = may_overrun ? kOverrun : 0;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      wanted_[k] = offset + 8 * k - 7 >= -slack && offset + 8 * k + 8 <= x.row_elements() + slack;
+    }
+    const auto outer = [&](int64_t y) {
+      const auto* row = row_or_border<std::byte>(x, strip.image, y, border);
+      return row != nullptr ? row + offset : reinterpret_cast<const std::byte*>(kZeros);
+    };
+    above_ = outer(strip.top - 1);
+    below_ = outer(strip.top + rows);
+    from_ = x.row(strip.image, strip.top) + offset;
+  }
+
+  __device__ __forceinline__ void first(RowWindow& window) const {
+    window.fetch_some(above_, wanted_);
+  }
+
+  __device__ __forceinline__ void next(RowWindow& window) {
+    window.fetch_some(left_-- > 0 ? from_ : below_, wanted_);
+    from_ += step_;
+  }
+
+ private:
+  const std::byte* above_;
+  const std::byte* below_;
+  const std::byte* from_;
+  int64_t step_;
+  int left_;
+  bool wanted_[4];
+};
+
+// Whether every row that a strip reads lies well inside the tensor.
+__device__ __forceinline__ bool has_slack(const Strips& job, const Strip& strip, int rows) {
+  const std::byte* top = job.x.row(strip.image, max(strip.top - 1, int64_t{0}));
+  const std::byte* bottom = job.x.row(strip.image, min(strip.top + rows, job.x.height - 1));
+  return (top < bottom ? top : bottom) - job.bounds.low >= kOverrun &&
+         job.bounds.high - (top < bottom ? bottom : top) >= job.x.row_elements() + kOverrun;
+}
+
+// The elements at each end of a row saw the wrong neighbours. They are few: this does them again.
+template <Gradient kGradient>
+__device__ __noinline__ void mend_edges(const Jobs<Strips>& jobs, Border border, int strip_rows,
+                                        int margin) {
+  const Strips job = jobs.of(warp_in_grid());
+  const Strip strip = job.of(warp_in_grid(), strip_rows, kPackedColumns);
+  const int rows = static_cast<int>(min(job.x.height - strip.top, int64_t{strip_rows}));
+  for (int n = lane(); n < rows * 2 * margin; n += kWarp) {
+    const int edge = n % (2 * margin);
+    const int64_t at = edge < margin ? edge : job.x.row_elements() - 2 * margin + edge;
+    const int64_t y = strip.top + n / (2 * margin);
+    if (at < strip.left || at >= strip.left + kPackedColumns) continue;
+    job.y.row<SobelResult<uint8_t, kGradient>>(strip.image, y)[at] =
+        sobel_at<uint8_t, kGradient>(job.x, strip.image, y, at, border);
+  }
+}
+
 template <int kChannels, Gradient kGradient>
-__global__ void __launch_bounds__(kWarps* kWarp)
+__global__ void __launch_bounds__(kWarps* kWarp, BLOCKS)
     sobel_packed(const __grid_constant__ Jobs<Strips> jobs, Border border, int strip_rows) {
-  using Result = SobelResult<uint8_t, kGradient>;
-  constexpr int kWords = 4 * sizeof(Result);
-  __shared__ WarpWriter<kWords> writers[kWarps];
+  constexpr int kItem = sizeof(SobelResult<uint8_t, kGradient>);
+  __shared__ WarpWriter<4 * kItem> writers[kWarps];
   if (warp_in_grid() >= jobs.warps) return;
   const Strips job = jobs.of(warp_in_grid());
   const Strip strip = job.of(warp_in_grid(), strip_rows, kPackedColumns);
-  const int64_t elements = job.x.row_elements();
-  const int columns = static_cast<int>(min(elements - strip.left, int64_t{kPackedColumns}));
-  const int rows = static_cast<int>(min(job.x.height - strip.top, int64_t{strip_rows}));
+  const int64_t to_the_end = job.x.row_elements() - strip.left;
+  const int bytes = kItem * static_cast<int>(min(to_the_end, int64_t{kPackedColumns}));
+  int rows = static_cast<int>(min(job.x.height - strip.top, int64_t{strip_rows}));
+  const bool may_overrun = has_slack(job, strip, rows);
+  int margin = may_overrun ? kChannels : kChannels + kOverrun;
+  if (strip.left > 0 && to_the_end >= kPackedColumns + margin) margin = 0;
 
-  // Lanes beyond the row's end repeat the first lane's work, which is cheaper than a branch.
-  const int64_t offset = strip.left + (16 * lane() < columns ? 16 * lane() : 0) - 4;
-  const auto fetch_outer = [&](int64_t y) {
-    Window<6, 2> window;
-    const auto* row = row_or_border<std::byte>(job.x, strip.image, y, border);
-    if (row != nullptr) window.fetch(row + offset, job.bounds);
-    return window;
+  RowFetcher fetcher(job.x, strip, rows, border, may_overrun);
+  RowWindow windows[DEPTH];
+  fetcher.first(windows[0]);
+#pragma unroll
+  for (int k = 1; k < DEPTH; ++k) fetcher.next(windows[k]);
+  PackedRow held[3];
+  const auto take = [&](int turn) {
+    held[turn] = packed_row<kChannels>(windows[turn % DEPTH]);
+    fetcher.next(windows[turn % DEPTH]);
   };
-  const std::byte* from = job.x.row(strip.image, strip.top) + offset;
-  const Window<6, 2> first = fetch_outer(strip.top - 1);
-  Window<6, 2> next;
-  next.fetch(from, job.bounds);
-  int fetched = 1;
-  const auto advance = [&] {
-    const Window<6, 2> arrived = next;
-    from += job.x.row_step;
-    if (fetched < rows) {
-      next.fetch(from, job.bounds);
-    } else if (fetched == rows) {
-      next = fetch_outer(strip.top + rows);
-    }
-    ++fetched;
-    return packed_row<kChannels>(arrived);
+  std::byte* to = job.y.row(strip.image, strip.top) + strip.left * kItem;
+  const auto step = [&](int turn) {
+    take(turn);
+    uint32_t words[4 * kItem];
+    combine<kGradient>(held[(turn + 1) % 3], held[(turn + 2) % 3], held[turn], words);
+    writers[warp_in_block()].write(to, words, bytes);
+    to += job.y.row_step;
+    return --rows > 0;
   };
-
-  PackedRow above = packed_row<kChannels>(first);
-  PackedRow level = advance();
-  std::byte* to = job.y.row(strip.image, strip.top) + strip.left * sizeof(Result);
-#pragma unroll 3
-  for (int k = 0; k < rows; ++k, to += job.y.row_step) {
-    const PackedRow below = advance();
-    uint32_t words[kWords];
-    combine<kGradient>(above, level, below, words);
-    writers[warp_in_block()].write(to, words, columns * sizeof(Result));
-    above = level;
-    level = below;
+  // The three rows take turns, so that none is ever moved. The loop is unrolled by hand, because
+  // under `#pragma unroll 3` nvcc 13.0 runs a last partial round in full.
+  take(0);
+  take(1);
+  while (step(2) && step(0) && step(1)) {
   }
 
-  // The first and last pixel of each row saw the wrong neighbours. They are few: do them again.
-  if (strip.left > 0 && strip.left + kPackedColumns <= elements - kChannels) return;
   __syncwarp();
-  for (int n = lane(); n < rows * 2 * kChannels; n += kWarp) {
-    const int edge = n % (2 * kChannels);
-    const int64_t at = edge < kChannels ? edge : elements - 2 * kChannels + edge;
-    const int64_t y = strip.top + n / (2 * kChannels);
-    if (at < strip.left || at >= strip.left + columns) continue;
-    job.y.row<Result>(strip.image, y)[at] =
-        sobel_at<uint8_t, kGradient>(job.x, strip.image, y, at, border);
-  }
+  if (margin > 0) mend_edges<kGradient>(jobs, border, strip_rows, margin);
 }
 
 // The channels that the packed kernel takes a sample with, or 0 for the plain kernel.

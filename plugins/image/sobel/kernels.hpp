@@ -40,7 +40,7 @@ template <class T, Gradient kGradient, class Sum>
 OD_SHARED SobelResult<T, kGradient> sobel_of(SobelRow<Sum> above, SobelRow<Sum> level,
                                              SobelRow<Sum> below) {
   using Result = SobelResult<T, kGradient>;
-  const Sum dx = (above.difference + below.difference) + (level.difference + level.difference);
+  const Sum dx = (above.difference + level.difference) + (level.difference + below.difference);
   const Sum dy = below.smooth - above.smooth;
   if constexpr (kGradient != Gradient::kMagnitude) {
     return static_cast<Result>(kGradient == Gradient::kDx ? dx : dy);
@@ -100,6 +100,10 @@ void with_sobel_types(View x, Gradient gradient, const Visit& visit) {
     }
   });
 }
+
+// The rows that the CPU kernel does together. More would load fewer twice, but with a pitch that is
+// a power of two they would not all stay in the cache.
+constexpr int64_t kBandRows = 6;
 
 void sobel_cpu(Call call, Input x, Output y, Gradient gradient, Border border);
 void sobel_cuda(Call call, Gradient gradient, Border border);
