@@ -23,7 +23,8 @@ python = find_program('python3')
 add_project_arguments('-ffp-contract=off', language: ['c', 'cpp'])
 add_project_arguments('-fvisibility-inlines-hidden', language: 'cpp')
 
-have_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
+nvcc = find_program('nvcc', version: '>=12.0', required: get_option('cuda'))
+have_cuda = nvcc.found() and add_languages('cuda', native: false, required: get_option('cuda'))
 if have_cuda
   cuda_dep = dependency('cuda', modules: ['cudart_static'], static: true, include_type: 'system')
   cuda_args = ['--fmad=false', '--expt-relaxed-constexpr', '-Xfatbin=-compress-all']

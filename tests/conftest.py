@@ -94,7 +94,8 @@ def opdock(tool, tmp_path, monkeypatch):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request, tool):
     if request.param != "cpu" and (reason := why_unavailable(request.param)):
-        pytest.skip(f"no {request.param} device: {reason}")
+        stop = pytest.fail if "OPDOCK_REQUIRE_GPU" in os.environ else pytest.skip
+        stop(f"no {request.param} device: {reason}")
     return request.param
 
 

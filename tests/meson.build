@@ -100,3 +100,6 @@ foreach name, filter : {
 }
   test(name, tests, args: filter, depends: [helpers, plugins, backends], timeout: 1800)
 endforeach
+
+# What the C++ tests need, without the tools.
+alias_target('test-parts', tests, helpers, plugins, backends)

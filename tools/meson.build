@@ -1,4 +1,5 @@
 subdir('cli')
 if get_option('tests')
   subdir('bench')
+  subdir('demo')
 endif

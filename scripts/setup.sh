@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# What ./dev needs on a machine, and how it gets it.
+
+SYSTEM_PACKAGES=(
+  doctest-dev g++ libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev nlohmann-json3-dev
+  pkg-config python3 python3-venv zlib1g-dev
+)
+
+export PATH="$PWD/.venv/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin"
+
+die() {
+  echo "./dev: $*" >&2
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null; }
+
+install_with_apt() {
+  local package missing=() sudo=()
+  for package in "${SYSTEM_PACKAGES[@]}"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    have sudo || die "as root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq || echo "Some package lists could not be updated." >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    "${missing[@]}" >/dev/null
+}
+
+name_what_is_missing() {
+  local compiler=${CXX:-c++} entry missing=()
+  have python3 || missing+=("Python 3.10 or newer")
+  have pkg-config || missing+=(pkg-config)
+  have "$compiler" || missing+=("a C++20 compiler (GCC 12 or Clang 16, or newer)")
+  for entry in hwy/highway.h:Highway jconfig.h:libjpeg-turbo png.h:libpng zlib.h:zlib \
+    fmt/core.h:fmt CLI/CLI.hpp:CLI11 nlohmann/json.hpp:nlohmann-json doctest/doctest.h:doctest; do
+    # shellcheck disable=SC2086 # the flags are several words
+    echo "#include <${entry%:*}>" | "$compiler" ${CPPFLAGS:-} ${CXXFLAGS:-} -std=c++20 -xc++ -E - \
+      >/dev/null 2>&1 || missing+=("${entry#*:}, with its headers")
+  done
+  ((${#missing[@]} == 0)) || die "install these, and run this again:$(printf '\n  %s' "${missing[@]}")"
+}
+
+need_system() {
+  if have apt-get && have dpkg-query; then install_with_apt; else name_what_is_missing; fi
+}
+
+# Installs the named files of requirements/ into .venv, unless they are there already.
+need_python() {
+  if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
+    rm -rf .venv
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+      die "Python 3.10 or newer is needed; python3 is $(python3 --version)"
+    python3 -m venv .venv
+    hash -r
+  fi
+  local name
+  for name in "$@"; do
+    cmp -s "requirements/$name.txt" ".venv/installed-$name.txt" && continue
+    echo "Installing requirements/$name.txt"
+    python -m pip install --quiet --disable-pip-version-check -r "requirements/$name.txt"
+    cp "requirements/$name.txt" ".venv/installed-$name.txt"
+  done
+}
+
+has_gpu() { have nvidia-smi && nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }
+
+# This machine's GPUs, where nvcc knows them; each architecture adds to the build's time. For a GPU
+# newer than nvcc, the driver compiles the PTX of 90.
+gpu_archs() {
+  local arch found=()
+  if has_gpu && have nvcc; then
+    for arch in $(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d . | sort -nu); do
+      if ((arch >= 75)) && [[ $(nvcc --list-gpu-code) == *sm_$arch* ]]; then found+=("$arch"); fi
+    done
+  fi
+  local IFS=,
+  echo "${found[*]:-90}"
+}

@@ -1,0 +1,57 @@
+"""Runs clang-tidy on every source of a build folder, CUDA too. Usage: tidy.py BUILD [FILE ...]"""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def clang_flags(command: str, source: Path) -> list[str]:
+    """The flags of a compile command that clang also understands."""
+    words = shlex.split(command)
+    flags = []
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        if word == "-isystem":
+            flags += [word, following]
+        elif word.startswith(("-I", "-D", "-std=", "-isystem")):
+            flags.append(word.replace("-isystem=", "-isystem"))
+    if source.suffix == ".cu":
+        toolkit = Path(shutil.which("nvcc") or "").resolve().parent.parent
+        flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
+        flags += ["-std=c++20", "-Wno-unknown-cuda-version"]
+    # One instruction set is enough to read Highway code in.
+    return [*flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wall", "-Wextra"]
+
+
+def main() -> None:
+    """Prints the findings, and fails if there are any."""
+    build, wanted = Path(sys.argv[1]).resolve(), {Path(name).resolve() for name in sys.argv[2:]}
+    entries = json.loads((build / "compile_commands.json").read_text())
+    commands = {(build / entry["file"]).resolve(): entry["command"] for entry in reversed(entries)}
+
+    def is_clean(source: Path) -> bool:
+        command = [
+            "clang-tidy",
+            "--quiet",
+            str(source),
+            "--",
+            *clang_flags(commands[source], source),
+        ]
+        done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, flush=True)
+        return done.returncode == 0
+
+    sources = sorted(wanted or commands)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        clean = sum(pool.map(is_clean, sources))
+    print(f"clang-tidy: {clean} of {len(sources)} files are clean")
+    sys.exit(clean != len(sources))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+// Prints the cost of a call from C, as JSON. Usage: bench-calls EMPTY_PLUGIN
+#include "calls.hpp"
+
+#include <iostream>
+
+namespace {
+
+void time_cpu_calls(bench::Results& results) {
+  constexpr int kCalls = 20000;
+  bench::Operands operands(od::kCpu, nullptr);
+  const od::Prepared empty("bench.empty");
+  const od::Prepared add("core.add");
+  const auto time = [&](const od::Prepared& op, std::array<od_tensor*, 3>& tensors) {
+    return bench::time_calls(kCalls, [&] { operands.run(op, tensors); }, [] {});
+  };
+  results["empty_lent"] = time(empty, operands.lent);
+  results["empty_owned"] = time(empty, operands.owned);
+  results["cpu_add_lent"] = time(add, operands.lent);
+  operands.check_sum();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 2) od::fail(OD_ERROR_VALUE, "usage: bench-calls EMPTY_PLUGIN");
+  const od::Plugin plugin(argv[1]);
+  bench::Results results;
+  time_cpu_calls(results);
+#if OPDOCK_CUDA
+  if (DLDevice gpu{}; od_device_find("cuda", &gpu) == OD_OK) bench::time_cuda_calls(results, gpu);
+#endif
+  const char* separator = "{";
+  for (const auto& [name, nanoseconds] : results) {
+    std::cout << separator << '"' << name << "\": " << nanoseconds;
+    separator = ", ";
+  }
+  std::cout << "}\n";
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,55 @@
+"""Runs every benchmark that this machine can, beside its peers, and prints tables and JSON."""
+
+import argparse
+import importlib.util
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import calls
+import cpu
+from library import Library
+from report import Row, table
+
+SECTIONS = ["calls", "cpu", "cuda"]
+
+
+def cuda_rows(library: Library, with_peers: bool) -> Iterator[Row]:
+    reason = library.why_missing("cuda")
+    if not reason and importlib.util.find_spec("torch") is None:
+        reason = "PyTorch is not installed"
+    if reason:
+        print(f"Skipped the CUDA rows: {reason}\n")
+        return
+    import gpu
+
+    yield from gpu.rows(library, with_peers)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--no-peers", action="store_true", help="time opdock alone")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--json", type=Path, help="write the JSON here instead of printing it")
+    options = parser.parse_args()
+
+    library = Library(options.build.resolve())
+    sections = {
+        "calls": calls.rows(library),
+        "cpu": cpu.rows(library, not options.no_peers),
+        "cuda": cuda_rows(library, not options.no_peers),
+    }
+    results = []
+    for name in options.only:
+        if rows := list(sections[name]):
+            print(table(rows), end="\n\n", flush=True)
+            results += [row.as_json() for row in rows]
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1) + "\n")
+    else:
+        print(json.dumps(results))
+
+
+if __name__ == "__main__":
+    main()

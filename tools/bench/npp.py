@@ -1,0 +1,83 @@
+"""NVIDIA's NPP as a peer, where it is installed. A batch goes to it as one tall image."""
+
+import ctypes
+import ctypes.util
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+
+class _Context(ctypes.Structure):
+    _fields_ = (
+        ("stream", ctypes.c_void_p),
+        ("device", ctypes.c_int),
+        ("processors", ctypes.c_int),
+        ("threads_per_processor", ctypes.c_int),
+        ("threads_per_block", ctypes.c_int),
+        ("shared_bytes_per_block", ctypes.c_size_t),
+        ("major", ctypes.c_int),
+        ("minor", ctypes.c_int),
+        ("stream_flags", ctypes.c_uint),
+        ("reserved", ctypes.c_int),
+    )
+
+
+class _Pair(ctypes.Structure):
+    _fields_ = (("x", ctypes.c_int), ("y", ctypes.c_int))
+
+
+Peers = dict[str, Callable[[], object]]
+
+
+def _peer(part: str, name: str, *arguments: object) -> Peers:
+    folder = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
+    path = next(map(str, folder.glob(f"lib{part}.so*")), None) or ctypes.util.find_library(part)
+    if path is None:
+        return {}
+    function = ctypes.CDLL(path)[name]
+    gpu = torch.cuda.get_device_properties(0)
+    counts = gpu.multi_processor_count, gpu.max_threads_per_multi_processor, 1024
+    context = _Context(None, 0, *counts, 48 << 10, gpu.major, gpu.minor, 0, 0)
+
+    def call(_keep_alive: object = arguments) -> None:
+        status = function(*plain, context)
+        if status < 0:
+            raise RuntimeError(f"{name} failed with status {status}")
+
+    plain = [ctypes.c_void_p(a.data_ptr()) if isinstance(a, torch.Tensor) else a for a in arguments]
+    return {"NPP": call}
+
+
+def gray(x: torch.Tensor) -> Peers:
+    count, height, width, _ = x.shape
+    y, size = torch.empty_like(x[..., 0]), _Pair(width, count * height)
+    return _peer("nppicc", "nppiRGBToGray_8u_C3C1R_Ctx", x, 3 * width, y, width, size)
+
+
+def planes(x: torch.Tensor) -> Peers:
+    count, height, width, _ = x.shape
+    y = x.new_empty(3, count * height, width)
+    apart = (ctypes.c_void_p * 3)(*(plane.data_ptr() for plane in y))
+    apart.memory = y  # type: ignore[attr-defined]
+    size = _Pair(width, count * height)
+    return _peer("nppidei", "nppiCopy_8u_C3P3R_Ctx", x, 3 * width, apart, width, size)
+
+
+def transposed(x: torch.Tensor) -> Peers:
+    height, width = x.shape
+    y, size = x.new_empty(width, height), _Pair(width, height)
+    return _peer("nppidei", "nppiTranspose_32f_C1R_Ctx", x, 4 * width, y, 4 * height, size)
+
+
+def sobel(x: torch.Tensor) -> Peers:
+    """Its magnitude is int16, so it writes twice the bytes."""
+    count, height, width, _ = x.shape
+    y, size = torch.empty_like(x, dtype=torch.int16), _Pair(width, count * height)
+    mask_3x3, l2_norm, replicate = 200, 2, 2
+    outputs = (None, 0, None, 0, y, 2 * width, None, 0)
+    name = "nppiGradientVectorSobelBorder_8u16s_C1R_Ctx"
+    return _peer(
+        "nppif", name, x, width, size, _Pair(0, 0), *outputs, size, mask_3x3, l2_norm, replicate
+    )

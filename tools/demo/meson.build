@@ -1,0 +1,1 @@
+executable('opdock-demo', 'demo.cpp', dependencies: opdock_dep)
