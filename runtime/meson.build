@@ -61,7 +61,8 @@ libopdock = shared_library(
     'tensor/tensor.cpp',
     'tensor/transfer.cpp',
   ),
-  cpp_args: f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"',
+  # Its loops run over a few axes or arguments, where setting up vectors costs more than it saves.
+  cpp_args: [f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"', '-fno-tree-vectorize'],
   dependencies: [backend_dep, dependency('threads'), dependency('dl')],
   gnu_symbol_visibility: 'hidden',
   # Its threads and its tensors' deleters outlive a host's dlclose.

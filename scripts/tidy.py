@@ -23,8 +23,9 @@ def clang_flags(command: str, source: Path) -> list[str]:
         toolkit = Path(shutil.which("nvcc") or "").resolve().parent.parent
         flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
         flags += ["-std=c++20", "-Wno-unknown-cuda-version"]
-    # One instruction set is enough to read Highway code in.
-    return [*flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wall", "-Wextra"]
+    # One instruction set is enough to read Highway code in. GCC 12's own library calls functions
+    # that it has deprecated.
+    return [*flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wall", "-Wextra", "-Wno-deprecated-declarations"]
 
 
 def main() -> None:

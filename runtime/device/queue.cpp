@@ -68,7 +68,7 @@ void Queue::commit() {
   for (const Held& held : held_) gift->objects.push_back(held.object);
   const auto end = [](void* data) { retire(static_cast<HeldByGraph*>(data)); };
   device_.backend().give_to_graph(device_.ordinal(), stream_, end, gift.get());
-  (void)gift.release();
+  (void)gift.release();  // NOLINT(bugprone-unused-return-value): the graph has it
   held_.clear();
 }
 

@@ -10,7 +10,6 @@ constexpr int kMostOutputs = 4;
 
 // What the tensors of a call have in common.
 struct Common {
-  uintptr_t address_bits = 0;
   uint64_t traits = 0;  // that the kernel must have
   od_dtypes dtype = 0;
 };
@@ -24,44 +23,52 @@ constexpr auto kBits = [] {
   return bits;
 }();
 
-// What the checks need of one tensor. `dtype` is 0 where this path declines it.
-struct Glance {
-  uintptr_t low = 0, high = 0;
-  od_dtypes dtype = 0;
-  bool compact = true;
+struct Extent {
+  uintptr_t low, high;
 };
 
-[[gnu::noinline]] Glance look_closely(const DLTensor& tensor) {
+// These two return the bit of the tensor's dtype, or 0 where this path declines it.
+[[gnu::noinline]] od_dtypes look_closely(const DLTensor& tensor, bool may_stride, Extent& extent,
+                                         uint64_t& traits) {
   Facts facts;
-  if (inspect(tensor, facts) != nullptr || !facts.plain || !facts.aligned) return {};
-  return {facts.low, facts.high, facts.dtype_bit & (OD_OTHER_DTYPE - 1), facts.compact};
+  if (inspect(tensor, facts) != nullptr || !facts.plain || !facts.aligned) return 0;
+  if (!facts.compact && !may_stride) return 0;
+  if (!facts.compact) traits |= OD_KERNEL_STRIDED;
+  extent = {facts.low, facts.high};
+  return facts.dtype_bit & (OD_OTHER_DTYPE - 1);
 }
 
-// Passes a compact, aligned tensor of a modest size in a few instructions, and leaves any other to
-// `inspect`.
-[[gnu::always_inline]] inline Glance glance(const od_tensor* managed) {
-  if (managed == nullptr || managed->version.major != DLPACK_MAJOR_VERSION) return {};
-  const DLTensor& tensor = managed->dl_tensor;
-  if (!same(tensor.device, {kDLCPU, 0})) return {};
-  const auto [code, bits, lanes] = tensor.dtype;
-  const auto address = reinterpret_cast<intptr_t>(tensor.data);
-  if (static_cast<uint32_t>(tensor.ndim) > OD_MAX_RANK || tensor.shape == nullptr ||
-      tensor.strides == nullptr || address <= 0 || lanes != 1 ||
-      (tensor.byte_offset | (code >> 3) | (bits & 7) | (address & (bits / 8 - 1))) != 0)
-      [[unlikely]] {
-    return look_closely(tensor);
+// Passes a compact, aligned tensor of a modest size in a few instructions.
+[[gnu::always_inline]] inline od_dtypes glance(const od_tensor& managed, bool may_stride,
+                                               Extent& extent, uint64_t& traits) {
+  const DLTensor& tensor = managed.dl_tensor;
+  if (managed.version.major != DLPACK_MAJOR_VERSION || !same(tensor.device, {kDLCPU, 0})) return 0;
+  const auto low = reinterpret_cast<intptr_t>(tensor.data);
+  const uint64_t item = tensor.dtype.bits / 8;
+  // One lane, a code below 8, and whole bytes.
+  const bool is_simple = (std::bit_cast<uint32_t>(tensor.dtype) &
+                          std::bit_cast<uint32_t>(DLDataType{0xF8, 7, 0xFFFF})) ==
+                         std::bit_cast<uint32_t>(DLDataType{0, 0, 1});
+  if (is_simple && static_cast<uint32_t>(tensor.ndim) <= OD_MAX_RANK && tensor.shape != nullptr &&
+      tensor.strides != nullptr && low > 0) [[likely]] {
+    uint64_t count = 1;
+    uint64_t unusual = tensor.byte_offset | (low & (item - 1));
+    for (int64_t axis = tensor.ndim; axis-- > 0;) {
+      const auto length = static_cast<uint64_t>(tensor.shape[axis]);
+      unusual |=
+          ((length - 1) | count) >> 28 | (static_cast<uint64_t>(tensor.strides[axis]) ^ count);
+      count *= length;
+    }
+    if (unusual == 0) [[likely]] {
+      extent = {static_cast<uintptr_t>(low), low + count * item};
+      return kBits[tensor.dtype.code][item];
+    }
   }
-  uint64_t count = 1;
-  uint64_t unusual = 0;
-  for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
-    const auto extent = static_cast<uint64_t>(tensor.shape[axis]);
-    unusual |= ((extent - 1) | count) >> 28 | (static_cast<uint64_t>(tensor.strides[axis]) ^ count);
-    count *= extent;
-  }
-  if (unusual != 0) [[unlikely]]
-    return look_closely(tensor);
-  const auto low = static_cast<uintptr_t>(address);
-  return {low, low + count * (bits / 8), kBits[code][bits / 8]};
+  return look_closely(tensor, may_stride, extent, traits);
+}
+
+[[gnu::noinline]] bool is_in_place(const od_tensor* output, const od_tensor* input) {
+  return same_elements(output, input);
 }
 
 bool is_like(const DLTensor& tensor, const DLTensor& model) {
@@ -72,7 +79,7 @@ DLDataType like_dtype(const Parameter& output, const DLTensor& model) {
   return output.dtypes != 0 ? output.own_dtype : model.dtype;
 }
 
-bool rule_agrees(Invocation& invocation) {
+[[gnu::noinline]] bool rule_agrees(Invocation& invocation) {
   const od_call& call = invocation.call;
   const Op& op = invocation.prepared->op();
   std::array<od_shape, kMostOutputs> shapes;
@@ -102,14 +109,22 @@ bool rule_agrees(Invocation& invocation) {
   return true;
 }
 
+bool is_aligned(const od_call& call, uint32_t alignment) {
+  const auto fits = [alignment](const od_tensor* tensor) {
+    return tensor == nullptr ||
+           reinterpret_cast<uintptr_t>(tensor->dl_tensor.data) % alignment == 0;
+  };
+  return std::all_of(call.inputs, call.inputs + call.num_inputs, fits) &&
+         std::all_of(call.outputs, call.outputs + call.num_outputs, fits);
+}
+
 bool run_first_kernel(Invocation& invocation, const Common& common) {
   Prepared& prepared = *invocation.prepared;
   for (const od_kernel_desc* kernel : prepared.op().kernels()) {
     if (kernel->device_type != kDLCPU || !takes_dtype(*kernel, common.dtype)) continue;
     invocation.call.kernel_data = kernel->data;
     if (kernel->supports != nullptr && kernel->supports(&invocation.call) != nullptr) continue;
-    const bool aligned =
-        kernel->alignment == 0 || (common.address_bits & (kernel->alignment - 1)) == 0;
+    const bool aligned = kernel->alignment <= 1 || is_aligned(invocation.call, kernel->alignment);
     const uint64_t asked = common.traits | OD_KERNEL_MAKES_OUTPUTS;
     if (!aligned || (kernel->traits & asked) != common.traits) return false;
     if (kernel->prepare != nullptr) {
@@ -138,27 +153,19 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
   if ((inputs == nullptr && num_inputs > 0) || (outputs == nullptr && num_outputs > 0))
     return false;
 
-  struct Extent {
-    uintptr_t low, high;
-  };
   std::array<Extent, kMostInputs + kMostOutputs> extents;
   Common common;
   for (int index = 0; index < num_inputs; ++index) {
     const Parameter& parameter = op.inputs().data()[index];
-    const Glance input = glance(inputs[index]);
-    extents[index] = {input.low, input.high};
-    if (input.dtype == 0) [[unlikely]] {
-      if (inputs[index] == nullptr && parameter.is(OD_ARG_OPTIONAL)) continue;
-      return false;
+    if (inputs[index] == nullptr) [[unlikely]] {
+      if (!parameter.is(OD_ARG_OPTIONAL)) return false;
+      extents[index] = {};
+      continue;
     }
-    if (!input.compact) [[unlikely]] {
-      if (parameter.is(OD_ARG_HOST)) return false;
-      common.traits |= OD_KERNEL_STRIDED;
-    }
-    common.address_bits |= reinterpret_cast<uintptr_t>(inputs[index]->dl_tensor.data);
-    if (parameter.dtypes == 0 && common.dtype == 0) common.dtype = input.dtype;
-    if (((parameter.dtypes != 0 ? parameter.dtypes : common.dtype) & input.dtype) == 0)
-      return false;
+    const od_dtypes dtype =
+        glance(*inputs[index], !parameter.is(OD_ARG_HOST), extents[index], common.traits);
+    if (parameter.dtypes == 0 && common.dtype == 0) common.dtype = dtype;
+    if (((parameter.dtypes != 0 ? parameter.dtypes : common.dtype) & dtype) == 0) return false;
     if (parameter.like >= index) return false;
     if (parameter.like >= 0 &&
         !is_like(inputs[index]->dl_tensor, inputs[parameter.like]->dl_tensor)) {
@@ -170,12 +177,11 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
   for (int index = 0; index < num_outputs; ++index) {
     const Parameter& parameter = op.outputs().data()[index];
     const od_tensor* output = outputs[index];
-    const Glance facts = glance(output);
-    if (facts.dtype == 0 || !facts.compact ||
+    Extent& extent = extents[num_inputs + index];
+    if (output == nullptr || glance(*output, false, extent, common.traits) == 0 ||
         (output->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
       return false;
     }
-    common.address_bits |= facts.low;
     if (!has_rule) {
       if (parameter.like < 0) return false;
       const DLTensor& model = inputs[parameter.like]->dl_tensor;
@@ -183,11 +189,10 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
       if (!is_like(output->dl_tensor, model)) return false;
     }
     for (int other = 0; other < num_inputs + index; ++other) {
-      if (extents[other].low >= facts.high || facts.low >= extents[other].high) continue;
-      if (other >= num_inputs || !same_elements(output, inputs[other])) return false;
+      if (extents[other].low >= extent.high || extent.low >= extents[other].high) continue;
+      if (other >= num_inputs || !is_in_place(output, inputs[other])) return false;
       common.traits |= OD_KERNEL_IN_PLACE;
     }
-    extents[num_inputs + index] = {facts.low, facts.high};
   }
 
   Invocation invocation(prepared);

@@ -32,7 +32,7 @@ struct Invocation {
   explicit Invocation(Prepared& of) : call(of.blank_call()), prepared(&of) {}
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
-  ~Invocation() {
+  [[gnu::always_inline]] ~Invocation() {
     if (scratch.load(std::memory_order_acquire) != nullptr) free_scratch();
   }
 

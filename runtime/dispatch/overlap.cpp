@@ -23,7 +23,8 @@ Overlaps::Kind Overlaps::of(const Operand& output, int64_t sample) const {
   Kind kind = Kind::kNone;
   auto range = std::ranges::partition_point(
       ranges_, [&](const Range& other) { return other.input->facts.low < output.facts.high; });
-  while (range != ranges_.begin() && (--range)->reach > output.facts.low) {
+  while (range != ranges_.begin() && std::prev(range)->reach > output.facts.low) {
+    --range;
     if (!range->input->facts.overlaps(output.facts)) continue;
     if (range->sample != sample || !same_elements(range->input->view(), output.view())) {
       return Kind::kOther;

@@ -12,10 +12,8 @@ class GrowingList {
   GrowingList() = default;
   GrowingList(const GrowingList&) = delete;
   GrowingList& operator=(const GrowingList&) = delete;
-  ~GrowingList() {
-    for (Node* node = head_.load(std::memory_order_acquire); node != nullptr;) {
-      delete std::exchange(node, node->next);
-    }
+  [[gnu::always_inline]] ~GrowingList() {
+    if (!empty()) delete_nodes();
   }
 
   template <class... Args>
@@ -50,6 +48,13 @@ class GrowingList {
     T item;
     Node* next;
   };
+
+  [[gnu::noinline]] void delete_nodes() noexcept {
+    for (Node* node = head_.load(std::memory_order_acquire); node != nullptr;) {
+      delete std::exchange(node, node->next);
+    }
+  }
+
   std::atomic<Node*> head_{nullptr};
 };
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <cinttypes>
+
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>

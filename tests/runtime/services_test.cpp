@@ -12,23 +12,23 @@ namespace {
 class Scripted {
  public:
   explicit Scripted(std::function<void(od::Call)> body, DLDeviceType device = kDLCPU)
-      : body_(std::move(body)) {
+      : body_(std::move(body)), prepared_(define_on(device)) {}
+  const od::Prepared& operator*() const { return prepared_; }
+
+ private:
+  od::Operator define_on(DLDeviceType device) {
     od::Op schema = od::op("script", "").input("x").output("y").kernel<run>(device);
     od_op_desc desc = *schema.describe();
     desc.data = &body_;
-    prepared_.emplace(define(desc));
+    return define(desc);
   }
-  const od::Prepared& operator*() const {
-    return *prepared_;
-  }  // NOLINT(bugprone-unchecked-optional-access)
 
- private:
   static void run(od::Call call) {
     (*static_cast<std::function<void(od::Call)>*>(call.get()->op_data))(call);
   }
 
   std::function<void(od::Call)> body_;
-  std::optional<od::Prepared> prepared_;
+  od::Prepared prepared_;
 };
 
 void keep_positive(od::Call call) {

@@ -171,10 +171,10 @@ TEST_CASE("a host-side value may be freed as soon as the call returns") {
                                      .kernel<fill_from_host>(kDLExtDev)),
                           "", &kMock1);
   const od::Stream stream(kMock1);
-  std::vector<od::Tensor> results;
+  std::vector<od::Tensor> results(8);
   Gate gate(stream.get());
   for (int32_t value = 0; value < 8; ++value) {
-    results.push_back(fill.run({Lent(&value, kI32, {1})}, od::RunOptions(stream.get()))[0]);
+    results[value] = fill.run({Lent(&value, kI32, {1})}, od::RunOptions(stream.get()))[0];
   }
   gate.open();
   for (int32_t value = 0; value < 8; ++value)

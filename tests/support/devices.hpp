@@ -24,9 +24,12 @@ void for_each_simd_target(const std::function<void()>& body);
 
 }  // namespace test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `cases` are definitions
 #define OD_TEST_WITH(function, cases)    \
   static void function(DLDevice device); \
   cases static void function([[maybe_unused]] DLDevice device)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define OD_GPU_CASE(function, name)               \
   TEST_CASE(name " [cuda]") {                     \

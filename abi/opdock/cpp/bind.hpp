@@ -2,6 +2,7 @@
 // taken in their declared order; a function may stop short of the last ones.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <tuple>
@@ -195,7 +196,7 @@ od_status prepare_thunk(const od_call* call, void** state) noexcept {
     if constexpr (std::is_void_v<Result>) {
       invoke<Function>(call);
     } else {
-      *state = new Result(invoke<Function>(call));
+      *state = std::make_unique<Result>(invoke<Function>(call)).release();
     }
   });
 }

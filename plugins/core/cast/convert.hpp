@@ -39,7 +39,7 @@ OD_SHARED To saturate(From value) {
   constexpr To kMin = Limits::min();
   constexpr To kMax = Limits::max();
   if constexpr (std::is_floating_point_v<From>) {
-    constexpr From kTooLarge = From{2} * static_cast<From>(kMax / 2 + 1);
+    constexpr From kTooLarge = From{2} * static_cast<From>((kMax >> 1) + 1);
     const From whole = std::rint(value);
     const bool fits = whole >= static_cast<From>(kMin) && whole < kTooLarge;
     const To beyond = whole > 0 ? kMax : (whole < 0 ? kMin : To{0});

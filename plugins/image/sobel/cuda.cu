@@ -112,7 +112,7 @@ __device__ __forceinline__ uint32_t saturated_bytes(const uint32_t (&values)[4])
 }
 
 // From sign and magnitude to two's complement: 1024 more is positive, and its bits are its value.
-__device__ __forceinline__ uint32_t as_int16_pair(__half2 pair) {
+__device__ __forceinline__ uint32_t as_int16_pair(const __half2& pair) {
   return (as_bits(__hadd2(pair, as_pair(0x04000400))) + 0x7C007C00) ^ 0x80008000;
 }
 

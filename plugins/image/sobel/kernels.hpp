@@ -49,7 +49,7 @@ OD_SHARED SobelResult<T, kGradient> sobel_of(SobelRow<Sum> above, SobelRow<Sum> 
   } else {
     // The root of an integer is never halfway between two, so there are no ties to break.
     const float root = std::sqrt(static_cast<float>(dx * dx + dy * dy));
-    return static_cast<Result>((root < 255.0F ? root : 255.0F) + 0.5F);
+    return static_cast<Result>(std::rint(root < 255.0F ? root : 255.0F));
   }
 }
 

@@ -97,9 +97,10 @@ Json plugin_json(const PluginContents& plugin) {
 
 }  // namespace
 
-const Report kJsonReport{[](auto devices) { return dump(array_of(devices, device_json)); },
-                         [](auto plugins) { return dump(array_of(plugins, plugin_json)); },
-                         [](const auto& plugin) { return dump(plugin_json(plugin)); },
-                         [](const auto& op) { return dump(op_json(op)); }};
+constinit const Report kJsonReport{
+    [](auto devices) { return dump(array_of(devices, device_json)); },
+    [](auto plugins) { return dump(array_of(plugins, plugin_json)); },
+    [](const auto& plugin) { return dump(plugin_json(plugin)); },
+    [](const auto& op) { return dump(op_json(op)); }};
 
 }  // namespace od::cli
