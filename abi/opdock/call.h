@@ -38,7 +38,8 @@ struct od_call {
   void* op_state;
   void* kernel_data;
   void* kernel_state;
-  uint64_t flags; /* OD_CALL_* */
+  uint32_t flags;   /* OD_CALL_* */
+  int32_t fallback; /* the OD_FALLBACK_* policy, for the operators that a kernel calls */
 };
 
 enum {

@@ -65,7 +65,8 @@ enum {
   OD_KERNEL_STRIDED = 1 << 0,
   /* Takes a whole ragged batch. Otherwise it runs once a sample; on the CPU, several at once. */
   OD_KERNEL_BATCH = 1 << 1,
-  /* An output may be an input of its sample, element for element. Nothing else ever overlaps. */
+  /* An output may be an input of its sample, element for element. Otherwise none overlaps an input.
+   */
   OD_KERNEL_IN_PLACE = 1 << 2,
   /* Safe under CUDA graph capture: it only queues work, and takes its memory from `scratch`. */
   OD_KERNEL_CAPTURE = 1 << 3,
@@ -147,7 +148,8 @@ typedef struct od_op_desc {
   int64_t integer_tolerance;
 
   void* data; /* passed as `op_data` */
-  /* Optional. Runs exactly once: after the operator's last use, or when registering it fails. */
+  /* Optional. Runs once for each time that the operator is registered, and so for each start of
+   * a plugin that lists it: after its last use, or when registering it fails. */
   void (*destroy)(void* data);
 } od_op_desc;
 

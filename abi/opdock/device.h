@@ -59,7 +59,8 @@ typedef struct od_pool_stats {
 OD_EXPORT od_status od_pool_get_stats(const DLDevice* device, int32_t pool, od_pool_stats* stats);
 
 /* Sets the most bytes that a pool keeps for reuse: at first a quarter of the device's memory, and
- * 1 GiB of pinned memory. Giving the excess back may make the driver wait for the device. */
+ * 1 GiB of pinned memory. Beyond the cap, a call or a release may wait: the driver may wait for the
+ * device as it takes the excess back, and uploads wait for earlier ones rather than pin more. */
 OD_EXPORT od_status od_pool_set_cap(const DLDevice* device, int32_t pool, uint64_t bytes);
 
 /* Waits for the work on memory that was released, runs the deleters that were waiting for it, and

@@ -16,11 +16,13 @@ extern "C" {
 typedef struct od_registry_extension {
   size_t size;
 
-  /* Adds an operator to `plugin`. If `op` is not NULL it receives a reference. */
+  /* Adds an operator to `plugin`, unless that has been unloaded. If `op` is not NULL it receives a
+   * reference. That pins the plugin, so one that the plugin keeps for itself prevents its `stop`.
+   */
   od_status (*add_op)(od_plugin* plugin, const od_op_desc* desc, od_op** op);
 
-  /* Removes the operator's name. References to it keep working. */
-  od_status (*remove_op)(od_plugin* plugin, od_op* op);
+  /* Removes an operator of `plugin` by its full name. References to it keep working. */
+  od_status (*remove_op)(od_plugin* plugin, const char* name);
 
   /* Makes `load` the way to load files whose names end in `suffix`, such as ".py", while `plugin`
    * is loaded. `load` adds the file's operators to `file`, a plugin named after the file, and
@@ -36,7 +38,7 @@ typedef struct od_registry_extension {
 #define OD_CALLS_EXTENSION "opdock.calls" /* version 1 */
 
 /* Lets a plugin call other operators, from its kernels too. Each function is the one of opdock.h
- * with od_ in front. A kernel passes its own stream on. */
+ * with od_ in front. A kernel passes its own stream and fallback policy on. */
 typedef struct od_calls_extension {
   size_t size;
   const od_error* (*last_error)(void);

@@ -63,7 +63,8 @@ OD_EXPORT od_status od_plugin_load(const char* path, od_plugin** plugin);
 
 /* Undoes one load, and ends that use of the handle. The last one removes the plugin's names at
  * once; its code stays while operators, tensors, errors or queued work need it. Until then, and
- * for good if the system keeps the library mapped, a changed file at that path is refused. */
+ * for good if the system keeps the library mapped, a changed file at that path is refused.
+ * When a plugin that ran on a GPU ends, no stream of that GPU may be under graph capture. */
 OD_EXPORT void od_plugin_unload(od_plugin* plugin);
 
 /* Both results last as long as the handle. */
@@ -94,8 +95,9 @@ OD_EXPORT const od_plugin_info* od_op_plugin(const od_op* op);
  * `attrs` is NULL or text such as `border=zero size=224,224 label="two words"`; inside double
  * quotes a backslash takes the next character as it is.
  *
- * With a `device`, calls run there, and inputs that lie elsewhere are copied to it. With NULL, a
- * call runs on the device of its first input that is not host-side, or else on the CPU. */
+ * The elements of a call's inputs lie on one device, host-side ones apart. With a `device`, calls
+ * run there, and those elements are copied to it if need be. With NULL, a call runs where they lie;
+ * if there are none, where its first shape-only input does; and otherwise on the CPU. */
 OD_EXPORT od_status od_prepare(od_op* op, const char* attrs, const DLDevice* device,
                                od_prepared** prepared);
 

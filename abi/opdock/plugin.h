@@ -23,7 +23,9 @@ typedef struct od_plugin_desc {
 
   /* Optional. Runs as the plugin is loaded, before its operators can be found. It may add operators
    * to `self`, which is valid until `stop`. Returns NULL, or text that says why loading fails. A
-   * library that is loaded again while old objects pin it is started again before it is stopped. */
+   * library that is loaded again while old objects pin it, or by two threads at once, is started
+   * again before it is stopped. Threads of the host may be waiting for it: it must not wait for
+   * one. */
   const char* (*start)(const od_host* host, od_plugin* self, void** state);
   /* Optional. Runs after a successful `start`, on any thread, once nothing pins the plugin. */
   void (*stop)(void* state);

@@ -41,11 +41,11 @@ od_status prepare(od_op* handle, const Given& given, const DLDevice* device,
   });
 }
 
-// A stream, a policy, a key and an allocator mean nothing to a direct call.
+// A stream, a key and an allocator mean nothing to a direct call.
 bool is_plain(const od_run_options* options) {
-  return options == nullptr || (options->size >= sizeof(od_run_options) && options->flags == 0 &&
-                                options->explanation == nullptr &&
-                                static_cast<uint32_t>(options->fallback) <= OD_FALLBACK_ERROR);
+  return options == nullptr ||
+         (options->size >= sizeof(od_run_options) && options->flags == 0 &&
+          options->explanation == nullptr && options->fallback == OD_FALLBACK_INHERIT);
 }
 
 [[gnu::always_inline]] inline od_status run_any(od_prepared* handle, int64_t batch_size,

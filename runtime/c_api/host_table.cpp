@@ -15,16 +15,21 @@ Plugin& plugin_of(od_plugin* handle) { return static_cast<Plugin&>(need(handle, 
 
 od_status add_op(od_plugin* plugin, const od_op_desc* desc, od_op** op) {
   return boundary([&] {
-    if (plugin == nullptr && desc != nullptr) discard(desc);
-    Ref<Op> made = Op::make(plugin_of(plugin), need(desc, "desc"));
-    registry().add_op(plugin_of(plugin), made);
+    Ref<Plugin> pinned;
+    try {
+      pinned = registry().pin(plugin_of(plugin));
+    } catch (...) {
+      if (desc != nullptr) discard(desc);
+      throw;
+    }
+    Ref<Op> made = Op::make(*pinned, need(desc, "desc"));
+    registry().add_op(*pinned, made);
     if (op != nullptr) *op = made.detach();
   });
 }
 
-od_status remove_op(od_plugin* plugin, od_op* op) {
-  return boundary(
-      [&] { registry().remove_op(plugin_of(plugin), static_cast<Op&>(need(op, "op"))); });
+od_status remove_op(od_plugin* plugin, const char* name) {
+  return boundary([&] { registry().remove_op(plugin_of(plugin), &need(name, "name")); });
 }
 
 od_status claim_suffix(od_plugin* plugin, const char* suffix, FileLoader load, void* data) {
@@ -38,7 +43,7 @@ constexpr od_registry_extension kRegistry{sizeof(od_registry_extension), add_op,
 
 constexpr od_calls_extension kCalls{sizeof(od_calls_extension),
                                     od_last_error,
-                                    od_op_find,
+                                    find_op,
                                     od_op_describe,
                                     od_op_release,
                                     od_prepare,
@@ -59,6 +64,13 @@ const void* find_extension(const char* name, uint32_t version) {
 }
 
 }  // namespace
+
+od_status find_op(const char* name, od_op** op) {
+  return boundary([&] {
+    od_op*& result = need(op, "op");
+    result = registry().find(&need(name, "name")).detach();
+  });
+}
 
 const od_host& host_table() {
   static const od_host table = make_host_table(find_extension);

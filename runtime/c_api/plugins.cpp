@@ -53,10 +53,8 @@ od_status od_each_plugin(void (*visit)(void*, const od_plugin_info*), void* data
 }
 
 od_status od_op_find(const char* name, od_op** op) {
-  return boundary([&] {
-    od_op*& result = need(op, "op");
-    result = ready_registry().find(&need(name, "name")).detach();
-  });
+  const od_status status = boundary(ready_registry);
+  return status != OD_OK ? status : find_op(name, op);
 }
 
 void od_op_retain(od_op* op) {

@@ -45,8 +45,9 @@ Ref<Storage> Pool::allocate(size_t bytes, uint64_t stream_id) {
   bytes = size_class(bytes);
   if (Block* block = take_cached(bytes, stream_id)) return Ref<Storage>(block);
 
-  // Queued work can hold any amount of freed memory. Past the cap, wait for it rather than grow.
-  evict(stats().cap_bytes, true);
+  // Queued uploads could pin all of the host's memory. Past the cap, wait for them rather than
+  // grow.
+  evict(stats().cap_bytes, kind_ == Memory::kPinned);
   auto block = std::make_unique<Block>(*this, bytes);
   const std::scoped_lock lock(mutex_);
   cached_.try_emplace(bytes);

@@ -15,6 +15,9 @@ class Storage : public Tracked {
  public:
   [[nodiscard]] std::byte* data() const { return data_; }
 
+  // False for imported memory without a deleter: nothing says how long that lasts.
+  [[nodiscard]] virtual bool is_owned() const { return true; }
+
   // Makes `queue` wait for the other streams' work that such an access must come after.
   void order(Queue& queue, Access access);
 

@@ -5,6 +5,14 @@
 #include "support/process.hpp"
 
 namespace od::rt {
+namespace {
+
+thread_local struct {
+  int depth = 0;
+  bool has_retired = false;
+} deferring;
+
+}  // namespace
 
 // A queue, oldest first.
 class Retired {
@@ -38,55 +46,61 @@ class Retired {
 void Tracked::stamp(const Ref<Fence>& fence, Access access) {
   constexpr size_t kFewStreams = 4;
   const std::scoped_lock lock(mutex_);
-  if (access == Access::kWrite) {
-    const bool is_stale =
-        last_write_ && last_write_->shares_stream(*fence) && last_write_->covers(*fence);
-    if (!is_stale) last_write_ = fence;
+  auto use =
+      std::ranges::find_if(uses_, [&](const Use& on) { return on.last->shares_stream(*fence); });
+  if (use == uses_.end()) {
+    if (uses_.size() >= kFewStreams)
+      std::erase_if(uses_, [](const Use& on) { return on.last->is_done(); });
+    use = uses_.insert(uses_.end(), {fence, {}});
   }
-  for (Ref<Fence>& use : last_uses_) {
-    if (!use->shares_stream(*fence)) continue;
-    if (fence->covers(*use)) use = fence;
-    return;
-  }
-  if (last_uses_.size() >= kFewStreams) {
-    std::erase_if(last_uses_, [](const Ref<Fence>& use) { return use->is_done(); });
-  }
-  last_uses_.push_back(fence);
+  if (fence->covers(*use->last)) use->last = fence;
+  if (access == Access::kWrite && (!use->write || fence->covers(*use->write))) use->write = fence;
 }
 
 bool Tracked::is_idle() noexcept {
-  if (!std::ranges::all_of(last_uses_, &Fence::is_done)) return false;
-  last_uses_.clear();
-  last_write_ = {};
+  if (!std::ranges::all_of(uses_, &Fence::is_done, &Use::last)) return false;
+  uses_.clear();
   return true;
 }
 
 bool Tracked::is_idle_but_for(const Device& device, uint64_t stream_id) noexcept {
-  return std::ranges::all_of(last_uses_, [&](const Ref<Fence>& use) {
-    return use->is_on(device, stream_id) || use->is_done();
+  return std::ranges::all_of(uses_, [&](const Use& use) {
+    return use.last->is_on(device, stream_id) || use.last->is_done();
   });
 }
 
 void Tracked::wait_until_idle() noexcept {
-  for (const Ref<Fence>& use : last_uses_) {
+  for (const Use& use : uses_) {
     try {
-      use->wait_on_host();
+      use.last->wait_on_host();
     } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device does no more work
     }
   }
 }
 
 void Tracked::on_last_release() noexcept {
-  if (is_idle()) {
+  if (deferring.depth == 0 && is_idle()) {
     delete this;
   } else {
+    deferring.has_retired = deferring.depth > 0;
     retire(this);
   }
 }
 
 void retire(Tracked* object) noexcept { Retired::push(object); }
 
+void DeferringMutex::lock() {
+  mutex_.lock();
+  ++deferring.depth;
+}
+
+void DeferringMutex::unlock() noexcept {
+  mutex_.unlock();
+  if (--deferring.depth == 0 && std::exchange(deferring.has_retired, false)) collect(Sweep::kAll);
+}
+
 void collect(Sweep sweep) noexcept {
+  if (Retired::size() == 0 || deferring.depth > 0) return;
   // Ending one object may retire another, so a full sweep repeats while it gets anywhere.
   for (bool ended_any = true; ended_any;) {
     ended_any = false;

@@ -20,15 +20,14 @@ class Tracked : public RefCounted {
   template <class Visit>
   void each_hazard(Access access, const Visit& visit) {
     const std::scoped_lock lock(mutex_);
-    if (access == Access::kRead) {
-      if (last_write_) visit(*last_write_);
-      return;
+    for (const Use& use : uses_) {
+      const Ref<Fence>& hazard = access == Access::kRead ? use.write : use.last;
+      if (hazard) visit(*hazard);
     }
-    for (const Ref<Fence>& use : last_uses_) visit(*use);
   }
 
   // These three are for the one holder of an object without references.
-  bool is_idle() noexcept;
+  virtual bool is_idle() noexcept;
   bool is_idle_but_for(const Device& device, uint64_t stream_id) noexcept;
   void wait_until_idle() noexcept;
 
@@ -39,9 +38,14 @@ class Tracked : public RefCounted {
  private:
   friend class Retired;
 
+  // One stream's. Several streams can have written: the samples of a batch share their memory.
+  struct Use {
+    Ref<Fence> last;
+    Ref<Fence> write;
+  };
+
   std::mutex mutex_;
-  std::vector<Ref<Fence>> last_uses_;  // one a stream
-  Ref<Fence> last_write_;
+  std::vector<Use> uses_;
   Tracked* next_retired_ = nullptr;
 };
 
@@ -54,7 +58,17 @@ enum class Sweep : uint8_t {
   kWait
 };
 
-// Ends retired objects whose work is done. Call it with no lock held: deleters run here.
+// Ends retired objects whose work is done. Deleters run here, so hold no lock but the one below.
 void collect(Sweep sweep) noexcept;
+
+// While a thread holds one of these, no Tracked object ends on it; unlocking catches up.
+class DeferringMutex {
+ public:
+  void lock();
+  void unlock() noexcept;
+
+ private:
+  std::mutex mutex_;
+};
 
 }  // namespace od::rt

@@ -92,6 +92,7 @@ class Execution final : public RunServices {
     call.keys = keys_.empty() ? nullptr : &keys_[4 * sample];
     call.kernel_data = plan_.kernel->data;
     call.kernel_state = state_;
+    call.fallback = plan_.options.fallback;
     if (queue_ != nullptr) {
       call.stream = queue_->stream();
       call.flags = queue_->is_capturing() ? OD_CALL_CAPTURING : 0;
@@ -115,7 +116,7 @@ class Execution final : public RunServices {
   std::pmr::vector<uint32_t> keys_;
   void* state_;
   Queue* queue_ = nullptr;
-  std::mutex mutex_;
+  DeferringMutex mutex_;
   std::vector<Cause> causes_;
 };
 

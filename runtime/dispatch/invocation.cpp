@@ -125,6 +125,7 @@ od_status retain(const od_call* call, const od_tensor* tensor, od_tensor** retai
     Arena arena;
     const Operand operand = to_operand(tensor, "the tensor to retain", arena);
     const Tensor* owned = Tensor::from(tensor);
+    if (owned != nullptr && !owned->storage()->is_owned()) owned = nullptr;
     TensorPtr duplicate;
     if (owned == nullptr && operand.is_on_host()) {
       Queues none(nullptr, arena);

@@ -79,18 +79,24 @@ void Outputs::take(int index, int64_t sample, const od_tensor* tensor, const Sha
   }
 }
 
-// Strided outputs may interleave, as the channels of an image do. Compact ones cannot.
+// Strided outputs may interleave, as the channels of an image do. A compact one has no room to.
 void Outputs::check_distinct() {
   std::pmr::vector<const Facts*> given(&plan_.arena);
   for (const Slot& slot : slots_.cells()) {
     if (slot.result && slot.result.facts.bytes > 0) given.push_back(&slot.result.facts);
   }
-  std::ranges::sort(given, {}, &Facts::first);
-  const auto collide = [](const Facts* a, const Facts* b) {
-    return a->overlaps(*b) && (a->first == b->first || (a->compact && b->compact));
-  };
-  if (std::ranges::adjacent_find(given, collide) != given.end()) {
-    fail(OD_ERROR_VALUE, "two of the given outputs overlap");
+  std::ranges::sort(given, {}, &Facts::low);
+  const Facts* previous = nullptr;
+  const Facts* furthest = nullptr;
+  for (const Facts* facts : given) {
+    for (const Facts* other : {previous, furthest}) {
+      if (other != nullptr && other->overlaps(*facts) &&
+          (other->compact || facts->compact || other->low == facts->low)) {
+        fail(OD_ERROR_VALUE, "two of the given outputs overlap");
+      }
+    }
+    previous = facts;
+    if (furthest == nullptr || facts->high > furthest->high) furthest = facts;
   }
 }
 
@@ -247,7 +253,7 @@ void Outputs::settle_shape(int index, int64_t sample, const Shape& shape) {
 }
 
 const od_tensor* Outputs::allocate(int index, int64_t sample, const Shape& shape,
-                                   std::mutex& mutex) {
+                                   DeferringMutex& mutex) {
   settle_shape(index, sample, shape);
   const Slot& slot = slots_(index, sample);
   if (!slot.result && plan_.options.allocate != nullptr) call_allocator(index, sample);
@@ -257,9 +263,9 @@ const od_tensor* Outputs::allocate(int index, int64_t sample, const Shape& shape
   return slot.work.tensor;
 }
 
-const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, std::mutex& mutex) {
+const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, DeferringMutex& mutex) {
   Slot& slot = slots_(index, sample);
-  const bool lasts = foreign.has_deleter();
+
   slot.handed = std::move(foreign).adopt(text("the kernel's ", label(index)), &plan_.op.plugin());
   const Shape shape(View(slot.handed->get()));
   const Facts& facts = slot.handed->facts();
@@ -272,8 +278,9 @@ const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, std::m
 
   // The caller is promised a compact tensor of its own, which it may write.
   const Operand handed{slot.handed->get(), slot.handed->storage(), facts};
-  if (lasts && !slot.result && plan_.options.allocate == nullptr && !is_staged(index) &&
-      facts.plain && facts.compact && facts.aligned && !handed.is_read_only()) {
+  if (handed.storage->is_owned() && !slot.result && plan_.options.allocate == nullptr &&
+      !is_staged(index) && facts.plain && facts.compact && facts.aligned &&
+      !handed.is_read_only()) {
     const std::scoped_lock lock(mutex);
     if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
     if (overlaps_->of(handed, sample) == Overlaps::Kind::kNone) {

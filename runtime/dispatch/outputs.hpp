@@ -29,8 +29,8 @@ class Outputs {
   [[nodiscard]] Lists<const od_tensor> for_kernel(bool by_sample);
 
   // For the kernel, on any thread. `mutex` guards the plan; no callback runs under it.
-  const od_tensor* allocate(int index, int64_t sample, const Shape& shape, std::mutex& mutex);
-  const od_tensor* set(int index, int64_t sample, Foreign foreign, std::mutex& mutex);
+  const od_tensor* allocate(int index, int64_t sample, const Shape& shape, DeferringMutex& mutex);
+  const od_tensor* set(int index, int64_t sample, Foreign foreign, DeferringMutex& mutex);
 
   // After the kernel: copies the results to their place.
   void close();

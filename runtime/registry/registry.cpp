@@ -52,6 +52,11 @@ void Registry::enter(Plugin& plugin) {
   entries_.push_back({Ref<Plugin>(&plugin)});
 }
 
+Ref<Plugin> Registry::pin(const Plugin& plugin) {
+  const std::scoped_lock lock(process_mutex());
+  return entry_of(plugin).plugin;
+}
+
 void Registry::add_op(Plugin& plugin, const Ref<Op>& op) {
   if ((op->desc().flags & OD_OP_UNLISTED) != 0) return;
   const std::scoped_lock lock(process_mutex());
@@ -62,14 +67,13 @@ void Registry::add_op(Plugin& plugin, const Ref<Op>& op) {
   }
 }
 
-void Registry::remove_op(Plugin& plugin, Op& op) {
+void Registry::remove_op(Plugin& plugin, std::string_view name) {
   Ops::node_type removed;  // ends after the lock
   const std::scoped_lock lock(process_mutex());
   Ops& ops = entry_of(plugin).ops;
-  const auto found = ops.find(std::string_view(op.name()));
-  if (found == ops.end() || found->second.get() != &op) {
-    fail(OD_ERROR_NOT_FOUND, "plugin '", plugin.name(), "' does not list operator '", op.name(),
-         "'");
+  const auto found = ops.find(name);
+  if (found == ops.end()) {
+    fail(OD_ERROR_NOT_FOUND, "plugin '", plugin.name(), "' does not list operator '", name, "'");
   }
   removed = ops.extract(found);
 }

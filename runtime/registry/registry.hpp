@@ -25,8 +25,10 @@ class Registry {
 
   // A plugin is entered, given its names, and then published or withdrawn as a whole.
   void enter(Plugin& plugin);
+  // Throws once it is withdrawn: it may have no references left then, and must not get new ones.
+  Ref<Plugin> pin(const Plugin& plugin);
   void add_op(Plugin& plugin, const Ref<Op>& op);
-  void remove_op(Plugin& plugin, Op& op);
+  void remove_op(Plugin& plugin, std::string_view name);
   void claim_suffix(Plugin& plugin, std::string suffix, FileLoader load, void* data);
   // Counts a load. Returns `plugin`, or another thread's load of the same file.
   Plugin& publish(Plugin& plugin);

@@ -9,6 +9,8 @@ class ForeignStorage final : public Storage {
  public:
   ForeignStorage(Foreign&& foreign, RefCounted* pin) : pin_(pin), foreign_(std::move(foreign)) {}
 
+  [[nodiscard]] bool is_owned() const override { return foreign_.has_deleter(); }
+
  private:
   Ref<RefCounted> pin_;  // outlives the deleter, whose code it keeps loaded
   Foreign foreign_;

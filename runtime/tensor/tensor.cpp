@@ -24,6 +24,37 @@ void normalize(DLTensor& tensor, int64_t* shape, int64_t* strides) {
   tensor.byte_offset = 0;
 }
 
+// Notes the work that the consumer has queued. False if that cannot be done now, as on the default
+// stream while another is being captured.
+bool end_export(Storage& storage, Device& device, const Storage::Consumer& consumer) noexcept {
+  if (device.is_inherited()) return true;
+  try {
+    Queue queue(device, consumer.stream);
+    queue.hold(storage, consumer.access);
+    queue.commit();
+  } catch (const Error& error) {
+    if (error.code() != OD_ERROR_DEVICE) return false;
+  } catch (...) {
+    return false;
+  }
+  storage.remove_consumer(consumer);
+  return true;
+}
+
+// Keeps exported memory until end_export succeeds.
+class OpenExport final : public Tracked {
+ public:
+  OpenExport(Ref<Storage> storage, Device& device, const Storage::Consumer& consumer)
+      : storage_(std::move(storage)), device_(device), consumer_(consumer) {}
+
+  bool is_idle() noexcept override { return end_export(*storage_, device_, consumer_); }
+
+ private:
+  Ref<Storage> storage_;
+  Device& device_;
+  Storage::Consumer consumer_;
+};
+
 DLTensor compact_layout(void* data, const od_shape& shape, DLDevice device) {
   return {data, device, shape.ndim, shape.dtype, const_cast<int64_t*>(shape.dims), nullptr, 0};
 }
@@ -41,21 +72,13 @@ Tensor::Tensor(const Ref<Storage>& storage, int64_t offset, const Shape& shape, 
     : Tensor(storage, compact_layout(storage->data() + offset, shape, device), 0) {}
 
 Tensor::~Tensor() {
-  if (consumer_device_ != nullptr && !consumer_device_->is_inherited()) {
-    bool is_safe = true;
-    try {
-      Queue queue(*consumer_device_, consumer_.stream);
-      queue.hold(*storage_, consumer_.access);
-    } catch (const Error& error) {
-      is_safe = error.code() == OD_ERROR_DEVICE;
-    } catch (...) {
-      is_safe = false;
-    }
-    storage_->remove_consumer(consumer_);
-    // The consumer's work cannot be noted, and may still run: the memory must never be reused.
-    if (!is_safe) return;
+  Ref<Storage> storage = Ref<Storage>::adopt(storage_);
+  if (consumer_device_ == nullptr || end_export(*storage, *consumer_device_, consumer_)) return;
+  try {
+    retire(new OpenExport(storage, *consumer_device_, consumer_));
+  } catch (const std::bad_alloc&) {
+    (void)storage.detach();  // the consumer's work may still run: the memory must never be reused
   }
-  storage_->release();
 }
 
 void Tensor::end(od_tensor* tensor) { delete static_cast<Tensor*>(tensor->manager_ctx); }

@@ -138,4 +138,18 @@ GPU_TEST("a plugin is unloaded while its kernel is queued") {
   CHECK(read<int32_t>(x, stream.get()) == Numbers{1, -2});
 }
 
+GPU_TEST("an export that ends while its default stream is out of use is freed later") {
+  od::Tensor exported(tensor_of(Numbers{1}, device).export_to());
+  cudaStream_t blocking = nullptr;
+  cudaGraph_t graph = nullptr;
+  ok(cudaStreamCreate(&blocking));
+  ok(cudaStreamBeginCapture(blocking, cudaStreamCaptureModeGlobal));
+  exported = {};
+  ok(cudaStreamEndCapture(blocking, &graph));
+  ok(cudaGraphDestroy(graph));
+  ok(cudaStreamDestroy(blocking));
+  od::check(od_pool_trim(&device));
+  CHECK(pool_stats(device).used_bytes == 0);
+}
+
 }  // namespace test

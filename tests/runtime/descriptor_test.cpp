@@ -141,7 +141,7 @@ TEST_CASE(
   CHECK(ended == 1);
   {
     const od::Prepared prepared("test.twice");
-    od::check(registry().remove_op(door(), od::Operator("test.twice").get()));
+    od::check(registry().remove_op(door(), "test.twice"));
     CHECK_FAILS(OD_ERROR_NOT_FOUND, "unknown operator", od::Operator("test.twice"));
     CHECK(read<int32_t>(prepared(tensor_of(Numbers{1}))) == Numbers{2});
     CHECK(ended == 1);

@@ -141,6 +141,13 @@ TEST_CASE("optional and variadic arguments") {
   op.run_into({one, one}, {tensor_of(Numbers{0}), y});
   CHECK(read<int32_t>(y) == Numbers{3});
   CHECK_FAILS(OD_ERROR_VALUE, "two of the given outputs overlap", op.run_into({one}, {y, y}));
+  const od::Tensor pair = tensor_of(Numbers{1, 2});
+  Numbers memory(4);
+  const Lent odd(&memory[1], kI32, {2}, {2});
+  CHECK_FAILS(OD_ERROR_VALUE, "overlap",
+              op.run_into({pair}, {Lent(memory.data(), kI32, {2}), odd}));
+  op.run_into({pair}, {Lent(memory.data(), kI32, {2}, {2}), odd});
+  CHECK(Numbers{memory[0], memory[1]} == Numbers{101, 102});
   CHECK_FAILS(OD_ERROR_VALUE, "input 'b' has shape 2; expected 1, as input 'a' has",
               op(one, tensor_of(Numbers{1, 2})));
   CHECK_FAILS(OD_ERROR_TYPE, "input 'rest[1]' has dtype uint8",

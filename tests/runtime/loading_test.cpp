@@ -175,4 +175,31 @@ TEST_CASE("an unknown operator gets the nearest names") {
   CHECK_FAILS(OD_ERROR_NOT_FOUND, "did you mean 'image.gray'?", od::Operator("grey"));
 }
 
+TEST_CASE("an unloaded plugin cannot add operators, though its work is still queued") {
+  static od_plugin* loaded = nullptr;
+  const auto load = [](void* /*data*/, const char* /*path*/, od_plugin* file) -> const char* {
+    loaded = file;
+    return registry().add_op(file, twice_schema().kernel<twice_mock>(kDLExtDev).describe(),
+                             nullptr) == OD_OK
+               ? nullptr
+               : "no";
+  };
+  od::check(registry().claim_suffix(door(), ".queued", load, nullptr));
+  const TemporaryFolder folder;
+  std::ofstream(folder / "file.queued").flush();
+  const od::Stream stream(kMock0);
+  const od::Tensor x = tensor_of(Numbers{1}, kMock0, stream.get());
+  const od::Tensor y = x.to(kMock0, stream.get());
+  Gate gate(stream.get());
+  {
+    const od::Plugin plugin(folder / "file.queued");
+    od::Prepared("file.twice").run_into({Lent(x)}, {Lent(y)}, od::RunOptions(stream.get()));
+  }
+  od::Op another = twice_schema().flags(OD_OP_UNLISTED).cpu<twice_cpu>();
+  CHECK_FAILS(OD_ERROR_PLUGIN, "has been unloaded",
+              od::check(registry().add_op(loaded, another.describe(), nullptr)));
+  gate.open();
+  CHECK(read<int32_t>(y, stream.get()) == Numbers{2});
+}
+
 }  // namespace test

@@ -116,7 +116,10 @@ TEST_CASE("a retained input outlives the call: shared if it is ours, and copied 
   CHECK(kept.data() == x.data());
   CHECK((kept.get()->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0);
   (void)(*op)(Lent(x));
+  const od::Tensor of_lent = kept;
+  (void)(*op)(od::Tensor::import(Lent(x).get()));
   *x.data<int32_t>() = 6;
+  CHECK(read<int32_t>(of_lent) == Numbers{5});
   CHECK(read<int32_t>(kept) == Numbers{5});
 }
 
@@ -242,6 +245,39 @@ TEST_CASE("a forked child has a thread pool of its own, and is refused its paren
   waitpid(child, &status, 0);
   CHECK(status == 0);
   od::check(od_set_num_threads(0));
+}
+
+TEST_CASE("a kernel is told the call's fallback policy") {
+  const Scripted op([](od::Call call) {
+    *call.allocate_output(0, {kI32, {}}).data<int32_t>() = call.get()->fallback;
+  });
+  od::RunOptions options;
+  options.fallback = OD_FALLBACK_ERROR;
+  CHECK(read<int32_t>((*op).run({tensor_of(Bytes{0})}, options)[0]) == Numbers{OD_FALLBACK_ERROR});
+}
+
+TEST_CASE("no deleter runs while a service holds the call's lock") {
+  const od::Stream stream(kMock0);
+  const od::Tensor memory = tensor_of(Numbers{1}, kMock0);
+  Counted foreign(memory);
+  const Scripted op(
+      [&](od::Call call) {
+        {
+          const Gate gate(stream.get());
+          (void)od::Tensor::import(foreign.get(), stream.get());
+        }
+        mock::control().drain();
+        mock::control().limit_memory(0, 0);
+        void* scratch = nullptr;
+        call.get()->host->scratch(call.get(), OD_SCRATCH_DEVICE, 1 << 20, &scratch);
+        mock::control().limit_memory(0, UINT64_MAX);
+        CHECK(foreign.ended() == 0);
+      },
+      kDLExtDev);
+  od::check(od_pool_trim(&kMock0));
+  CHECK_FAILS(OD_ERROR_MEMORY, "out of memory on mock:0", (*op)(memory));
+  stream.synchronize();
+  CHECK(foreign.ended() == 1);
 }
 
 }  // namespace test

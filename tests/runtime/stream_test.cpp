@@ -199,4 +199,20 @@ DEVICE_TEST("threads share a prepared operator and an input, each on its own str
   CHECK(right == 4);
 }
 
+TEST_CASE("a read waits for every stream that may have written") {
+  const od::Stream writer(kMock1);
+  const od::Stream idle(kMock1);
+  const od::Tensor x = tensor_of(Numbers{1}, kMock1);
+  od::Tensor written(x.export_to(writer.get()));
+  od::Tensor untouched(x.export_to(idle.get()));
+  Gate gate(writer.get());
+  twice().run_into({Lent(x)}, {Lent(x)}, od::RunOptions(writer.get()));
+  written = {};
+  untouched = {};
+  const od::Tensor y = twice()(x);
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  gate.open();
+  CHECK(read<int32_t>(y) == Numbers{4});
+}
+
 }  // namespace test

@@ -5,10 +5,6 @@
 #include "image/sobel/kernels.hpp"
 #include "image/strips.cuh"
 
-#ifndef DEPTH
-#define DEPTH 1
-#define BLOCKS 5
-#endif
 namespace od::image {
 namespace {
 
@@ -54,6 +50,8 @@ __global__ void __launch_bounds__(kWarps* kWarp)
 
 constexpr int kPackedColumns = 16 * kWarp;
 constexpr int kPairs = 8;
+constexpr int kRowsAhead = 3;           // in flight while one is worked on; it must divide 3
+constexpr int kBlocksPerProcessor = 4;  // which leaves each thread 128 registers
 constexpr int kOverrun = 16;  // bytes by which a lane's aligned loads can pass a row's end
 
 // It starts four bytes before the lane's elements.
@@ -214,7 +212,7 @@ __device__ __noinline__ void mend_edges(const Jobs<Strips>& jobs, Border border,
 }
 
 template <int kChannels, Gradient kGradient>
-__global__ void __launch_bounds__(kWarps* kWarp, BLOCKS)
+__global__ void __launch_bounds__(kWarps* kWarp, kBlocksPerProcessor)
     sobel_packed(const __grid_constant__ Jobs<Strips> jobs, Border border, int strip_rows) {
   constexpr int kItem = sizeof(SobelResult<uint8_t, kGradient>);
   __shared__ WarpWriter<4 * kItem> writers[kWarps];
@@ -229,14 +227,14 @@ __global__ void __launch_bounds__(kWarps* kWarp, BLOCKS)
   if (strip.left > 0 && to_the_end >= kPackedColumns + margin) margin = 0;
 
   RowFetcher fetcher(job.x, strip, rows, border, may_overrun);
-  RowWindow windows[DEPTH];
+  RowWindow windows[kRowsAhead];
   fetcher.first(windows[0]);
 #pragma unroll
-  for (int k = 1; k < DEPTH; ++k) fetcher.next(windows[k]);
+  for (int k = 1; k < kRowsAhead; ++k) fetcher.next(windows[k]);
   PackedRow held[3];
   const auto take = [&](int turn) {
-    held[turn] = packed_row<kChannels>(windows[turn % DEPTH]);
-    fetcher.next(windows[turn % DEPTH]);
+    held[turn] = packed_row<kChannels>(windows[turn % kRowsAhead]);
+    fetcher.next(windows[turn % kRowsAhead]);
   };
   std::byte* to = job.y.row(strip.image, strip.top) + strip.left * kItem;
   const auto step = [&](int turn) {
@@ -279,7 +277,7 @@ JobList<Strips> strips_of(Call call, int channels, int rows, int columns) {
 // Tall strips load fewer rows twice, but a small call needs short ones to fill the GPU.
 int rows_per_strip(int64_t elements) {
   constexpr int64_t kEnoughWarps = 8192;
-  if (const char* tune = getenv("TUNE_ROWS")) return atoi(tune);
+
   return 3 * static_cast<int>(
                  std::clamp<int64_t>(elements / (3 * kPackedColumns * kEnoughWarps), 1, 5));
 }
