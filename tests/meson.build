@@ -1,3 +1,6 @@
+# Debian ships doctest without a pkg-config file.
+cpp.has_header('doctest/doctest.h', required: true)
+
 test_dep = declare_dependency(
   include_directories: '.',
   dependencies: [abi_dep, dependency('threads'), dependency('dl')],
@@ -87,7 +90,6 @@ tests = executable(
     test_dep,
     opdock_dep,
     hwy_dep,
-    dependency('doctest', include_type: 'system'),
     have_cuda ? cuda_dep : [],
   ],
   override_options: quick,
