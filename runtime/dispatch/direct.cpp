@@ -42,7 +42,10 @@ struct Extent {
 [[gnu::always_inline]] inline od_dtypes glance(const od_tensor& managed, bool may_stride,
                                                Extent& extent, uint64_t& traits) {
   const DLTensor& tensor = managed.dl_tensor;
-  if (managed.version.major != DLPACK_MAJOR_VERSION || !same(tensor.device, {kDLCPU, 0})) return 0;
+  if (managed.version.major != DLPACK_MAJOR_VERSION ||
+      std::bit_cast<uint64_t>(tensor.device) != std::bit_cast<uint64_t>(DLDevice{kDLCPU, 0})) {
+    return 0;
+  }
   const auto low = reinterpret_cast<intptr_t>(tensor.data);
   const uint64_t item = tensor.dtype.bits / 8;
   // One lane, a code below 8, and whole bytes.
@@ -137,6 +140,21 @@ bool run_first_kernel(Invocation& invocation, const Common& common) {
   return false;
 }
 
+// A function of its own: behind the checks' many exits, the compiler would take it for cold code.
+[[gnu::noinline]] bool invoke(Prepared& prepared, const od_tensor* const* inputs,
+                              od_tensor* const* outputs, Common common) {
+  const Op& op = prepared.op();
+  Invocation invocation(prepared);
+  invocation.call.inputs = inputs;
+  invocation.call.outputs = outputs;
+  invocation.call.num_inputs = op.inputs().size();
+  invocation.call.num_outputs = op.outputs().size();
+  invocation.call.batch_size = 1;
+  invocation.only_sample = 0;
+  return (op.desc().shapes == nullptr || rule_agrees(invocation)) &&
+         run_first_kernel(invocation, common);
+}
+
 }  // namespace
 
 bool suits_direct(const Op& op) {
@@ -145,7 +163,6 @@ bool suits_direct(const Op& op) {
          (op.desc().flags & OD_OP_RANDOM) == 0;
 }
 
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): one pass over the tensors is the point
 bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inputs,
                 od_tensor* const* outputs, int num_outputs) {
   const Op& op = prepared.op();
@@ -166,9 +183,9 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
         glance(*inputs[index], !parameter.is(OD_ARG_HOST), extents[index], common.traits);
     if (parameter.dtypes == 0 && common.dtype == 0) common.dtype = dtype;
     if (((parameter.dtypes != 0 ? parameter.dtypes : common.dtype) & dtype) == 0) return false;
-    if (parameter.like >= index) return false;
     if (parameter.like >= 0 &&
-        !is_like(inputs[index]->dl_tensor, inputs[parameter.like]->dl_tensor)) {
+        (parameter.like >= index ||
+         !is_like(inputs[index]->dl_tensor, inputs[parameter.like]->dl_tensor))) {
       return false;
     }
   }
@@ -195,14 +212,7 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
     }
   }
 
-  Invocation invocation(prepared);
-  invocation.call.inputs = inputs;
-  invocation.call.outputs = outputs;
-  invocation.call.num_inputs = num_inputs;
-  invocation.call.num_outputs = num_outputs;
-  invocation.call.batch_size = 1;
-  invocation.only_sample = 0;
-  return (!has_rule || rule_agrees(invocation)) && run_first_kernel(invocation, common);
+  return invoke(prepared, inputs, outputs, common);
 }
 
 }  // namespace od::rt

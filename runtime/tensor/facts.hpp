@@ -89,9 +89,10 @@ struct Facts {
 
 inline bool same_shape(const DLTensor& tensor, int32_t ndim, const int64_t* dims) {
   if (tensor.ndim != ndim) return false;
-  int64_t differ = 0;
-  for (int32_t axis = 0; axis < ndim; ++axis) differ |= tensor.shape[axis] ^ dims[axis];
-  return differ == 0;
+  for (int64_t axis = 0; axis < ndim; ++axis) {
+    if (tensor.shape[axis] != dims[axis]) return false;
+  }
+  return true;
 }
 
 // Of two tensors with strides and one shape: whether each element of one is that of the other.
