@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 OLDEST = (1, 3)
@@ -44,7 +45,7 @@ def from_installed_wheel() -> tuple[str, str]:
     """The header of the wheel, where that is installed."""
     try:
         wheel = importlib.metadata.distribution(WHEEL)
-        return wheel.locate_file(IN_WHEEL).read_text(encoding="utf-8"), f"{WHEEL} {wheel.version}"
+        return Path(str(wheel.locate_file(IN_WHEEL))).read_text("utf-8"), f"{WHEEL} {wheel.version}"
     except (importlib.metadata.PackageNotFoundError, OSError):
         return "", ""
 
@@ -66,7 +67,7 @@ def main() -> None:
     folder, compiler = Path(sys.argv[1]), sys.argv[2:]
     staged = folder / "dlpack.h"
     before = staged.read_text(encoding="utf-8") if staged.exists() else ""
-    sources = (
+    sources: tuple[Callable[[], tuple[str, str]], ...] = (
         lambda: from_compiler(compiler),
         from_installed_wheel,
         lambda: (before, "kept from the last setup"),

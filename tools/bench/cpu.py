@@ -1,4 +1,4 @@
-"""CPU kernels beside OpenCV, Pillow and NumPy. Everyone writes into memory that exists already."""
+"""CPU kernels beside OpenCV, Pillow and NumPy. Outputs exist already, except Pillow's."""
 
 import statistics
 import time
@@ -51,7 +51,13 @@ def sobel(height: int, width: int) -> Case:
         cv2.Sobel(x, cv2.CV_32F, 0, 1, dy)
         return cv2.convertScaleAbs(cv2.magnitude(dx, dy, length), y)
 
-    return Case("image.sobel", x, four_calls().copy(), {"OpenCV": four_calls})
+    def allocating() -> Array:
+        parts = cv2.Sobel(x, cv2.CV_32F, 1, 0), cv2.Sobel(x, cv2.CV_32F, 0, 1)
+        return cv2.convertScaleAbs(cv2.magnitude(*parts))
+
+    return Case(
+        "image.sobel", x, allocating(), {"OpenCV": four_calls, "OpenCV allocating": allocating}
+    )
 
 
 def planes(height: int, width: int) -> Case:
@@ -125,7 +131,7 @@ def measure(library: Library, name: str, case: Case, threads: int, with_peers: b
 
 
 def rows(library: Library, with_peers: bool) -> Iterator[Row]:
-    """Each workload at its usual size; those with a target at an awkward one too, and on two threads."""
+    """Each workload; those with a target also at an awkward size, and on two threads."""
     cv2.setNumThreads(1)
     for name, make, (size, odd), target in WORKLOADS:
         case = make(*size)

@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import torch
+from torch import Tensor
 
 import npp
 from library import Library
 from report import Row, keeps_rate
-
-Tensor = torch.Tensor
 
 
 @dataclass
