@@ -95,12 +95,17 @@ Json plugin_json(const PluginContents& plugin) {
           {"operators", array_of(plugin.operators, op_json)}};
 }
 
+std::string devices_text(std::span<const od_device_info* const> devices) {
+  return dump(array_of(devices, device_json));
+}
+std::string list_text(std::span<const PluginContents> plugins) {
+  return dump(array_of(plugins, plugin_json));
+}
+std::string plugin_text(const PluginContents& plugin) { return dump(plugin_json(plugin)); }
+std::string op_text(const Operator& op) { return dump(op_json(op)); }
+
 }  // namespace
 
-constinit const Report kJsonReport{
-    [](auto devices) { return dump(array_of(devices, device_json)); },
-    [](auto plugins) { return dump(array_of(plugins, plugin_json)); },
-    [](const auto& plugin) { return dump(plugin_json(plugin)); },
-    [](const auto& op) { return dump(op_json(op)); }};
+const Report kJsonReport{devices_text, list_text, plugin_text, op_text};
 
 }  // namespace od::cli
