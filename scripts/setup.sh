@@ -36,7 +36,7 @@ name_what_is_missing() {
   local compiler=${CXX:-c++} entry missing=()
   have python3 || missing+=("Python 3.10 or newer")
   have pkg-config || missing+=(pkg-config)
-  have "$compiler" || missing+=("a C++20 compiler (GCC 12 or Clang 16, or newer)")
+  have "$compiler" || missing+=("a C++20 compiler, such as GCC 12")
   for entry in hwy/highway.h:Highway jconfig.h:libjpeg-turbo png.h:libpng zlib.h:zlib \
     fmt/core.h:fmt CLI/CLI.hpp:CLI11 nlohmann/json.hpp:nlohmann-json doctest/doctest.h:doctest; do
     # shellcheck disable=SC2086 # the flags are several words
