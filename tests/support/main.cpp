@@ -50,6 +50,11 @@ struct Tally : doctest::IReporter {
 
 }  // namespace
 
+#ifdef __SANITIZE_THREAD__
+// The sanitizer sees the dynamic loader's allocations, but not the lock that guards them.
+extern "C" const char* __tsan_default_suppressions() { return "race:ld-linux"; }
+#endif
+
 DOCTEST_REGISTER_LISTENER("tally", 1, Tally);
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
