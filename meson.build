@@ -42,6 +42,14 @@ if have_cuda
   add_project_arguments(cuda_args, language: 'cuda')
 endif
 
+# The loader is opened at run time, so only its headers are needed.
+glslang = find_program('glslangValidator', 'glslang', required: get_option('vulkan'))
+have_vulkan = glslang.found() and cpp.has_header_symbol(
+  'vulkan/vulkan.h',
+  'VK_API_VERSION_1_3',
+  required: get_option('vulkan'),
+)
+
 want_python = get_option('wheel') ? true : get_option('python')
 python_dep = python.dependency(embed: false, required: want_python, include_type: 'system')
 have_python = python_dep.found() and import('python').find_installation(
@@ -74,6 +82,7 @@ endif
 private_dir = lib_dir / 'opdock'
 
 subdir('abi')
+subdir('shaders')
 subdir('runtime')
 subdir('plugins')
 subdir('tools')
@@ -81,9 +90,11 @@ if have_python
   subdir('bindings/python')
 endif
 if get_option('tests')
+  vulkan_loader = dependency(have_vulkan ? 'vulkan' : '', required: false)
   subdir('examples')
   subdir('tests')
 endif
 
-summary({'CUDA': have_cuda, 'Python': have_python, 'DLPack': dlpack_header}, bool_yn: true)
+summary({'CUDA': have_cuda, 'Vulkan': have_vulkan, 'Python': have_python}, bool_yn: true)
+summary('DLPack', dlpack_header)
 summary('nvJPEG', have_nvjpeg ? nvjpeg_header : false, bool_yn: true)

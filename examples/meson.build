@@ -12,3 +12,19 @@ if have_cuda
     link_language: 'cpp',
   )
 endif
+if have_vulkan
+  darken = custom_target(
+    input: 'vulkan_plugin/darken.comp',
+    output: 'darken.h',
+    command: [glslang, '--quiet', '--target-env', 'vulkan1.2', '--vn', 'kDarken', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  shared_module('darken', 'vulkan_plugin/darken.cpp', darken, name_prefix: '', dependencies: abi_dep)
+endif
+if vulkan_loader.found()
+  executable(
+    'vulkan_app',
+    'vulkan_host/app.cpp',
+    cpp_args: '-Wno-missing-field-initializers',
+    dependencies: [opdock_dep, vulkan_loader],
+  )
+endif

@@ -6,6 +6,7 @@ zlib_dep = dependency('zlib', include_type: 'system')
 plugin_args = [
   f'-DOPDOCK_VERSION="@version@"',
   '-DOPDOCK_CUDA=' + have_cuda.to_int().to_string(),
+  '-DOPDOCK_VULKAN=' + have_vulkan.to_int().to_string(),
 ]
 # Loops vectorise only where arithmetic may not trap or set errno. Results do not change.
 simd_args = ['-fno-math-errno', '-fno-trapping-math', '-DHWY_DISABLED_TARGETS=HWY_SSSE3']
@@ -80,6 +81,13 @@ first_party = {
       'core/copy/cuda_tiles.cu',
       'core/stack/cuda.cu',
     ),
+    'vulkan': files(
+      'core/arithmetic/vulkan.cpp',
+      'core/cast/vulkan.cpp',
+      'core/copy/vulkan.cpp',
+      'core/map_vulkan.cpp',
+      'core/stack/vulkan.cpp',
+    ),
     'deps': [copy_dep],
   },
   'image': {
@@ -117,6 +125,16 @@ first_party = {
       'image/resize/cuda_wide.cu',
       'image/sobel/cuda.cu',
       'image/threshold/cuda.cu',
+    ),
+    'vulkan': files(
+      'image/blur/vulkan.cpp',
+      'image/gray/vulkan.cpp',
+      'image/normalize/vulkan.cpp',
+      'image/place/vulkan.cpp',
+      'image/resize/vulkan.cpp',
+      'image/resize/vulkan_weights.cpp',
+      'image/sobel/vulkan.cpp',
+      'image/threshold/vulkan.cpp',
     ),
     'deps': [copy_dep],
   },
@@ -170,13 +188,20 @@ endif
 plugins = []
 foreach name, parts : first_party
   with_cuda = have_cuda and parts['cuda'].length() > 0
+  vulkan_dep = []
+  if have_vulkan and 'vulkan' in parts
+    vulkan_dep = declare_dependency(
+      sources: [parts['vulkan'], files('common/vulkan/baseline.cpp')],
+      dependencies: [shader_deps['common'], shader_deps[name]],
+    )
+  endif
   plugins += shared_module(
     name,
     parts['cpu'] + (with_cuda ? parts['cuda'] : []),
     name_prefix: '',
     cpp_args: plugin_args + simd_args,
     cuda_args: plugin_args,
-    dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : []],
+    dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : [], vulkan_dep],
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
     link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

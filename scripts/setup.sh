@@ -2,9 +2,11 @@
 # What ./dev needs on a machine, and how it gets it.
 
 SYSTEM_PACKAGES=(
-  doctest-dev g++ libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev nlohmann-json3-dev
-  pkg-config python3 python3-dev python3-venv zlib1g-dev
+  doctest-dev g++ glslang-tools libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev
+  libvulkan-dev nlohmann-json3-dev pkg-config python3 python3-dev python3-venv zlib1g-dev
 )
+# A Vulkan driver that runs on the CPU, and the layer that checks each call.
+VULKAN_TOOLS=(mesa-vulkan-drivers vulkan-validationlayers)
 # For the tests of the ABI and of the installed package.
 PACKAGING_TOOLS=(abigail-tools clang cmake git)
 

@@ -17,7 +17,7 @@ def clang_flags(command: str, source: Path) -> list[str]:
     for word, following in zip(words, [*words[1:], ""], strict=True):
         if word == "-isystem":
             flags += [word, following]
-        elif word.startswith(("-I", "-D", "-std=", "-isystem")):
+        elif word.startswith(("-I", "-D", "-std=", "-isystem", "-Wno-")):
             flags.append(word.replace("-isystem=", "-isystem"))
     if source.suffix == ".cu":
         toolkit = Path(shutil.which("nvcc") or "").resolve().parent.parent
@@ -25,7 +25,7 @@ def clang_flags(command: str, source: Path) -> list[str]:
         flags += ["-std=c++20", "-Wno-unknown-cuda-version"]
     # One instruction set is enough to read Highway code in. GCC 12's own library calls functions
     # that it has deprecated.
-    return [*flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wall", "-Wextra", "-Wno-deprecated-declarations"]
+    return ["-Wall", "-Wextra", *flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wno-deprecated-declarations"]
 
 
 def main() -> None:

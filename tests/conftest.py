@@ -15,6 +15,8 @@ import skimage
 BUILD = Path(os.environ.get("OPDOCK_BUILD_DIR") or Path(__file__).parents[1] / "build").resolve()
 sys.path.insert(0, str(BUILD / "bindings/python"))
 os.environ["OPDOCK_EXTRA_BACKEND"] = str(BUILD / "tests/mock.so")
+# A message of the validation layer then fails the call, and so the test.
+os.environ.setdefault("OPDOCK_VULKAN_VALIDATE", "1")
 # JAX would otherwise take most of a GPU's memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
@@ -26,6 +28,7 @@ class Tool:
 
     def __init__(self, **variables):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("OPDOCK_")}
+        inherited["OPDOCK_VULKAN_VALIDATE"] = os.environ["OPDOCK_VULKAN_VALIDATE"]
         self.env = inherited | {name: str(value) for name, value in variables.items()}
 
     def having(self, **variables):
@@ -123,15 +126,24 @@ def python(build_dir, tmp_path):
     return run
 
 
+def need_device(kind, required):
+    if reason := why_unavailable(kind):
+        (pytest.fail if required in os.environ else pytest.skip)(f"no {kind} device: {reason}")
+
+
 @pytest.fixture
 def cuda(tool):
-    if reason := why_unavailable("cuda"):
-        stop = pytest.fail if "OPDOCK_REQUIRE_GPU" in os.environ else pytest.skip
-        stop(f"no cuda device: {reason}")
+    need_device("cuda", "OPDOCK_REQUIRE_GPU")
     return "cuda"
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture
+def vulkan(tool):
+    need_device("vulkan", "OPDOCK_REQUIRE_VULKAN")
+    return "vulkan:0"
+
+
+@pytest.fixture(params=["cpu", "cuda", "vulkan"])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue(request.param)
 

@@ -94,23 +94,35 @@ if have_cuda
   endforeach
 endif
 
+vulkan_deps = []
+if have_vulkan
+  sources += files('runtime/vulkan_test.cpp')
+  vulkan_deps += shader_deps['tests']
+endif
+if vulkan_loader.found()
+  sources += files('runtime/vulkan_adoption_test.cpp', 'support/vulkan_app.cpp')
+endif
+
 tests = executable(
   'opdock-tests',
   sources,
-  cpp_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-Wno-missing-field-initializers'],
   dependencies: [
     test_dep,
     opdock_dep,
     hwy_dep,
     have_cuda ? cuda_dep : [],
+    vulkan_deps,
+    vulkan_loader,
   ],
   override_options: quick,
 )
 
 foreach name, filter : {
-  'runtime': ['--source-file-exclude=*/plugins/*', '--test-case-exclude=*[cuda]'],
-  'plugins': ['--source-file=*/plugins/*', '--test-case-exclude=*[cuda]'],
+  'runtime': ['--source-file-exclude=*/plugins/*', '--test-case-exclude=*[cuda],*[vulkan]'],
+  'plugins': ['--source-file=*/plugins/*', '--test-case-exclude=*[cuda],*[vulkan]'],
   'cuda': ['--test-case=*[cuda]'],
+  'vulkan': ['--test-case=*[vulkan]'],
 }
   test(name, tests, args: filter, depends: [helpers, plugins, backends], timeout: 1800)
 endforeach

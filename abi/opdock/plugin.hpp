@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "cpp/op.hpp"
+#include "cpp/vulkan.hpp"
 #include "cpp/walk.hpp"
 #include "plugin.h"
 

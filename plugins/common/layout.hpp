@@ -16,7 +16,7 @@ class Layout {
   }
   // A compact tensor in scratch memory, with the dtype and shape of `model`.
   Layout(Call call, View model) : Layout(model) {
-    tensor_.dl_tensor.data = call.scratch<std::byte>(model.bytes(), OD_SCRATCH_DEVICE);
+    move_to(call.scratch<std::byte>(model.bytes(), OD_SCRATCH_DEVICE));
     int64_t stride = 1;
     for (int axis = model.rank() - 1; axis >= 0; --axis) {
       strides_[axis] = stride;
@@ -25,7 +25,7 @@ class Layout {
   }
   // Other memory, with the dtype and device of `model`.
   Layout(View model, std::byte* data, Dims shape, Dims strides) : Layout(model) {
-    tensor_.dl_tensor.data = data;
+    move_to(data);
     tensor_.dl_tensor.ndim = static_cast<int32_t>(shape.size());
     std::ranges::copy(shape, shape_.begin());
     std::ranges::copy(strides, strides_.begin());
@@ -43,13 +43,18 @@ class Layout {
   // Keeps one index of the first axis, and drops that axis.
   void select_first(int64_t index) {
     DLTensor& dl = tensor_.dl_tensor;
-    dl.data = view().data() + index * view().stride(0) * view().item_size();
+    move_to(view().data() + index * view().stride(0) * view().item_size());
     --dl.ndim;
     ++dl.shape;
     ++dl.strides;
   }
 
  private:
+  // By the offset, which may wrap: on Vulkan, `data` is no address.
+  void move_to(const std::byte* first) {
+    tensor_.dl_tensor.byte_offset += reinterpret_cast<uintptr_t>(first) - od_address(&tensor_);
+  }
+
   od_tensor tensor_;
   std::array<int64_t, OD_MAX_RANK> shape_{};
   std::array<int64_t, OD_MAX_RANK> strides_{};

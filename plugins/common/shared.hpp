@@ -17,6 +17,18 @@
 #define OD_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
 
+// A kernel, or nullptr in a build without its kind of device.
+#if OPDOCK_CUDA
+#define OD_IF_CUDA(...) __VA_ARGS__
+#else
+#define OD_IF_CUDA(...) nullptr
+#endif
+#if OPDOCK_VULKAN
+#define OD_IF_VULKAN(...) __VA_ARGS__
+#else
+#define OD_IF_VULKAN(...) nullptr
+#endif
+
 namespace od {
 
 // How many items of that many bytes are worth handing to another CPU thread.

@@ -64,9 +64,8 @@ void map(Call call, int64_t count, Out* out, const In*... in) {
   constexpr int kCount = kPackCount<Out, In...>;
   const bool aligned = gpu::misalignment(out, kCount * sizeof(Out)) == 0 &&
                        ((gpu::misalignment(in, kCount * sizeof(In)) == 0) && ...);
-  gpu::launch(call, map_flat<Function, Out, In...>,
-              gpu::blocks(count, kMapThreads * kMapPacks * kCount), kMapThreads, count, aligned,
-              out, in...);
+  gpu::launch(call, map_flat<Function, Out, In...>, blocks(count, kMapThreads * kMapPacks * kCount),
+              kMapThreads, count, aligned, out, in...);
 }
 
 }  // namespace od::core

@@ -88,17 +88,4 @@ Shape with_size(View x, int64_t height, int64_t width);
 // A `supports` test: whether every sample of the first input and output has packed rows.
 const char* needs_packed_rows(Call call);
 
-// What a CUDA kernel of this plugin can do.
-constexpr uint64_t kLaunchTraits = OD_KERNEL_BATCH | OD_KERNEL_CAPTURE;
-
-// Adds two kernels over one function: the first takes packed rows where they lie, and the second
-// has the runtime compact anything else.
-template <auto Run>
-Op& add_row_kernels(Op& op, DLDeviceType device, uint64_t traits) {
-  constexpr od_dtypes kDtypes = OD_UINT8 | OD_FLOAT32;
-  op.kernel<Run, needs_packed_rows>(
-      device, {.dtypes = kDtypes, .traits = traits | OD_KERNEL_STRIDED, .name = "rows"});
-  return op.kernel<Run>(device, {.dtypes = kDtypes, .traits = traits, .name = "compact"});
-}
-
 }  // namespace od::image

@@ -17,6 +17,7 @@ enum class Direction : uint8_t { kToDevice, kToHost };
 struct DeviceModel {
   std::string description;
   uint64_t memory_bytes = 0;
+  bool is_emulated = false;  // on the CPU
 };
 
 struct StreamState {
@@ -42,6 +43,11 @@ class Backend {
   // Aligned to 256 bytes, or nullptr when memory is short.
   virtual void* allocate(int device, Memory kind, size_t bytes) = 0;
   virtual void free(int device, Memory kind, void* memory) noexcept = 0;
+
+  // Where a tensor's `data` is no address: the buffer that holds device memory from `allocate`.
+  virtual const od_vulkan_buffer* buffer_of(int /*device*/, const void* /*memory*/) {
+    return nullptr;
+  }
 
   // Queues a copy between pinned memory and the device.
   virtual void transfer(int device, void* stream, Direction direction, void* to, const void* from,
@@ -103,6 +109,6 @@ class Current {
 // A module's one export. It returns nullptr unless `build` is its own kBackendBuild.
 using BackendEntry = Backend* (*)(const char* build);
 constexpr const char* kBackendEntryName = "opdock_backend_entry";
-constexpr const char* kBackendBuild = OPDOCK_VERSION "/2";
+constexpr const char* kBackendBuild = OPDOCK_VERSION "/3";
 
 }  // namespace od::rt

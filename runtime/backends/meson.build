@@ -1,10 +1,33 @@
-backends = []
+modules = {}
 if have_cuda
+  modules += {'cuda': [files('cuda/cuda_backend.cpp', 'cuda/kernels.cu'), cuda_dep]}
+endif
+if have_vulkan
+  sources = files(
+    'vulkan/api.cpp',
+    'vulkan/context.cpp',
+    'vulkan/features.cpp',
+    'vulkan/heap.cpp',
+    'vulkan/instance.cpp',
+    'vulkan/link.cpp',
+    'vulkan/pipelines.cpp',
+    'vulkan/ring.cpp',
+    'vulkan/timeline.cpp',
+    'vulkan/timestamps.cpp',
+    'vulkan/vulkan_backend.cpp',
+  )
+  modules += {'vulkan': [sources, [shader_deps['common'], dependency('threads')]]}
+endif
+
+backends = []
+foreach name, parts : modules
   backends += shared_module(
-    'cuda',
-    files('cuda/cuda_backend.cpp', 'cuda/kernels.cu'),
+    name,
+    parts[0],
     name_prefix: '',
-    dependencies: [backend_dep, cuda_dep, dependency('dl')],
+    # Vulkan's structs are filled by naming the few members that are not zero.
+    cpp_args: '-Wno-missing-field-initializers',
+    dependencies: [backend_dep, parts[1], dependency('dl')],
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
     link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
@@ -12,4 +35,4 @@ if have_cuda
     install: true,
     install_dir: private_dir / 'backends',
   )
-endif
+endforeach

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "dispatch/invocation.hpp"
+#include "dispatch/shaders.hpp"
 #include "registry/registry.hpp"
 
 namespace od::rt {
@@ -60,6 +61,7 @@ const void* find_extension(const char* name, uint32_t version) {
   if (name == nullptr || version != 1) return nullptr;
   if (std::string_view(name) == OD_REGISTRY_EXTENSION) return &kRegistry;
   if (std::string_view(name) == OD_CALLS_EXTENSION) return &kCalls;
+  if (std::string_view(name) == OD_VULKAN_EXTENSION) return &vulkan_extension();
   return nullptr;
 }
 

@@ -23,8 +23,13 @@ class Device {
 
   // Whether the processor can address its memory, and its work is done when a call returns.
   [[nodiscard]] bool is_host() const { return info_.device.device_type == kDLCPU; }
+  [[nodiscard]] bool is_emulated() const { return model_.is_emulated; }
   // Whether this is a forked child, and the driver's state its parent's.
   [[nodiscard]] bool is_inherited() const;
+
+  // An adopted device that its app has taken back.
+  [[nodiscard]] bool is_released() const { return is_released_.load(std::memory_order_acquire); }
+  void mark_released() { is_released_.store(true, std::memory_order_release); }
 
   // These throw for an inherited device.
   [[nodiscard]] Backend& backend() const;
@@ -60,6 +65,7 @@ class Device {
   Fence::Spares spare_fences_;
   Backend& backend_;
   uint64_t generation_;
+  std::atomic<bool> is_released_{false};
   std::string name_;
   DeviceModel model_;
   od_device_info info_;

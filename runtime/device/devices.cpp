@@ -2,12 +2,15 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <deque>
 #include <filesystem>
+#include <memory>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "support/growing_list.hpp"
 #include "support/names.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
@@ -24,29 +27,62 @@ class Module {
   [[nodiscard]] DLDeviceType type() const { return type_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  Backend& backend() {
+    load();
+    if (backend_ == nullptr) refuse();
+    if (is_inherited()) fail(OD_ERROR_DEVICE, name_, " is not available: ", forked_.unavailable);
+    return *backend_;
+  }
+
   Device& device(int64_t ordinal) {
     load();
-    if (devices_.empty()) fail(OD_ERROR_DEVICE, name_, " is not available: ", reason_);
-    if (ordinal < 0 || ordinal >= std::ssize(devices_)) {
+    const bool is_first = ordinal >= 0 && ordinal < std::ssize(devices_);
+    Device* found = is_first ? &devices_[ordinal] : added(ordinal);
+    if (found == nullptr && devices_.empty()) refuse();
+    if (found == nullptr) {
       fail(OD_ERROR_DEVICE, "there is no device ", name_, ":", ordinal, "; the last one is ",
            devices_.back().name());
     }
-    Device& found = devices_[ordinal];
-    (void)found.backend();
-    return found;
+    if (found->is_released()) fail(OD_ERROR_DEVICE, found->name(), " has been released");
+    (void)found->backend();
+    return *found;
+  }
+
+  // Backends list emulated devices last.
+  Device& default_device() {
+    Device& first = device(0);
+    if (!first.is_emulated()) return first;
+    fail(OD_ERROR_DEVICE, name_, " has no GPU: ", first.info().description,
+         " runs on the CPU; name it as '", first.name(), "' to use it");
+  }
+
+  Device& add(int32_t ordinal, DeviceModel model) {
+    return *added_.add(std::make_unique<Device>(backend(), DLDevice{type_, ordinal},
+                                                text(name_, ":", ordinal), std::move(model)));
   }
 
   void list(std::vector<const od_device_info*>& infos) {
     load();
-    const bool inherited = !devices_.empty() && devices_.front().is_inherited();
-    if (devices_.empty() || inherited) {
-      infos.push_back(inherited ? &forked_ : &absent_);
-      return;
-    }
-    for (const Device& found : devices_) infos.push_back(&found.info());
+    std::vector<const od_device_info*> own;
+    for (const Device& found : devices_) own.push_back(&found.info());
+    added_.each([&own](const std::unique_ptr<Device>& found) {
+      if (!found->is_released()) own.push_back(&found->info());
+    });
+    std::ranges::sort(own, {}, [](const od_device_info* info) { return info->device.device_id; });
+    if (own.empty() || is_inherited()) own = {own.empty() ? &absent_ : &forked_};
+    infos.insert(infos.end(), own.begin(), own.end());
   }
 
  private:
+  [[noreturn]] void refuse() const { fail(OD_ERROR_DEVICE, name_, " is not available: ", reason_); }
+
+  [[nodiscard]] bool is_inherited() const { return generation_ != fork_generation(); }
+
+  [[nodiscard]] Device* added(int64_t ordinal) const {
+    const auto* found = added_.find([=](const auto& made) { return made->ordinal() == ordinal; });
+    return found != nullptr ? found->get() : nullptr;
+  }
+
   void load() {
     if (once_.run([this] { start(); })) return;
     fail(OD_ERROR_DEVICE, name_, " cannot be used: the process forked while it was starting");
@@ -54,6 +90,7 @@ class Module {
 
   void start() {
     devices_.clear();
+    generation_ = fork_generation();
     try {
       open();
     } catch (const Error& error) {
@@ -85,7 +122,9 @@ class Module {
   std::filesystem::path file_;
   Once once_;
   Backend* backend_ = nullptr;
+  uint64_t generation_ = 0;
   std::deque<Device> devices_;
+  GrowingList<std::unique_ptr<Device>> added_;
   std::string reason_ = "it found no device";
   od_device_info absent_{};
   od_device_info forked_{};
@@ -94,6 +133,7 @@ class Module {
 struct Modules : std::deque<Module> {
   Modules() {
     emplace_back(kDLCUDA, paths().backends / "cuda.so");
+    emplace_back(kDLVulkan, paths().backends / "vulkan.so");
     // The way in for a backend under development, such as the tests' own.
     const char* extra = secure_getenv("OPDOCK_EXTRA_BACKEND");
     if (extra != nullptr && extra[0] == '/') emplace_back(kDLExtDev, extra);
@@ -140,10 +180,17 @@ Device& find_device(std::string_view name) {
   }
   std::vector<std::string_view> kinds{"cpu"};
   for (Module& module : immortal<Modules>()) {
-    if (module.name() == kind) return module.device(ordinal);
+    if (module.name() == kind)
+      return kind == name ? module.default_device() : module.device(ordinal);
     kinds.push_back(module.name());
   }
   fail(OD_ERROR_VALUE, "unknown device '", name, "'; ", suggest(kind, kinds));
+}
+
+Backend& find_backend(DLDeviceType type) { return module_of(type)->backend(); }
+
+Device& add_device(DLDevice id, DeviceModel model) {
+  return module_of(id.device_type)->add(id.device_id, std::move(model));
 }
 
 std::vector<const od_device_info*> list_devices() {
@@ -154,7 +201,6 @@ std::vector<const od_device_info*> list_devices() {
 
 std::string device_type_name(int32_t type) {
   if (type == kDLCPU) return "cpu";
-  if (type == kDLVulkan) return "vulkan";
   const Module* module = module_of(type);
   return module != nullptr ? module->name() : text("DLPack device type ", type);
 }

@@ -15,6 +15,11 @@ Device& host_device();
 Device& find_device(DLDevice id);
 Device& find_device(std::string_view name);
 
+// The backend of a kind of device, whether or not it found one. Throws if it cannot be loaded.
+Backend& find_backend(DLDeviceType type);
+// Lists a device that the backend gained after it was loaded.
+Device& add_device(DLDevice id, DeviceModel model);
+
 // Every device, and an entry for each backend that has none.
 std::vector<const od_device_info*> list_devices();
 

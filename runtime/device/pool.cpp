@@ -21,7 +21,7 @@ size_t size_class(size_t bytes) {
 class Pool::Block final : public Storage {
  public:
   Block(Pool& pool, size_t size) : bytes(size), pool_(pool) {
-    data_ = pool.device_.allocate(pool.kind_, size);
+    allocate(pool.device_, pool.kind_, size);
   }
   ~Block() override { pool_.device_.free(pool_.kind_, data_); }
 

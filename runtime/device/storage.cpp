@@ -11,7 +11,7 @@ namespace {
 class Unpooled final : public Storage {
  public:
   Unpooled(Device& device, Memory kind, size_t bytes) : device_(device), kind_(kind) {
-    data_ = device.allocate(kind, bytes);
+    allocate(device, kind, bytes);
   }
   ~Unpooled() override { device_.free(kind_, data_); }
 
@@ -21,6 +21,11 @@ class Unpooled final : public Storage {
 };
 
 }  // namespace
+
+void Storage::allocate(Device& device, Memory kind, size_t bytes) {
+  data_ = device.allocate(kind, bytes);
+  if (kind == Memory::kDevice) buffer_ = device.backend().buffer_of(device.ordinal(), data_);
+}
 
 void Storage::order(Queue& queue, Access access) {
   each_hazard(access, [&queue](Fence& fence) { queue.wait_for(fence); });

@@ -14,6 +14,8 @@ class Queue;
 class Storage : public Tracked {
  public:
   [[nodiscard]] std::byte* data() const { return data_; }
+  // Null unless the memory is in a Vulkan buffer.
+  [[nodiscard]] const od_vulkan_buffer* buffer() const { return buffer_; }
 
   // False for imported memory without a deleter: nothing says how long that lasts.
   [[nodiscard]] virtual bool is_owned() const { return true; }
@@ -33,7 +35,11 @@ class Storage : public Tracked {
   void remove_consumer(const Consumer& consumer) noexcept;
 
  protected:
+  // Takes memory from the device, which the subclass frees.
+  void allocate(Device& device, Memory kind, size_t bytes);
+
   std::byte* data_ = nullptr;
+  const od_vulkan_buffer* buffer_ = nullptr;
 
  private:
   std::mutex consumers_mutex_;

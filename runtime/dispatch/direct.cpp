@@ -55,7 +55,7 @@ struct Extent {
                           std::bit_cast<uint32_t>(DLDataType{0xF8, 7, 0xFFFF})) ==
                          std::bit_cast<uint32_t>(DLDataType{0, 0, 1});
   if (is_simple && static_cast<uint32_t>(tensor.ndim) <= OD_MAX_RANK && tensor.shape != nullptr &&
-      tensor.strides != nullptr && low > 0) [[likely]] {
+      tensor.strides != nullptr && low > 0 && !is_in_buffer(device)) [[likely]] {
     uint64_t count = 1;
     uint64_t unusual = tensor.byte_offset | (low & (item - 1));
     for (int64_t axis = tensor.ndim; axis-- > 0;) {
@@ -113,8 +113,7 @@ bool is_like(const DLTensor& tensor, const DLTensor& model) {
 
 bool is_aligned(const od_call& call, uint32_t alignment) {
   const auto fits = [alignment](const od_tensor* tensor) {
-    return tensor == nullptr ||
-           reinterpret_cast<uintptr_t>(tensor->dl_tensor.data) % alignment == 0;
+    return tensor == nullptr || od_address(tensor) % alignment == 0;
   };
   return std::all_of(call.inputs, call.inputs + call.num_inputs, fits) &&
          std::all_of(call.outputs, call.outputs + call.num_outputs, fits);

@@ -42,6 +42,34 @@ struct Invocation {
   std::atomic<Scratch*> scratch{nullptr};
 };
 
+inline Invocation& invocation_of(const od_call* call) {
+  return *reinterpret_cast<Invocation*>(const_cast<od_call*>(call));
+}
+
+inline int64_t batch_sample(const Invocation& invocation, int64_t sample) {
+  if (invocation.only_sample != OD_NO_SAMPLE) return invocation.only_sample;
+  return sample >= 0 && sample < invocation.call.batch_size ? sample : int64_t{OD_NO_SAMPLE};
+}
+
+// Runs a service for a kernel; what it throws becomes a cause of the call's failure.
+template <class Body>
+od_status serve(const od_call* call, int64_t sample, const Body& body) noexcept {
+  Invocation& invocation = invocation_of(call);
+  try {
+    try {
+      if (!invocation.is_run) fail(OD_ERROR_PLUGIN, "only a kernel's `run` may use this service");
+      body(invocation);
+      return OD_OK;
+    } catch (...) {
+      Cause cause = std::move(Failure::current().causes().front());
+      cause.sample = batch_sample(invocation, sample);
+      return invocation.causes.add(std::move(cause)).code;
+    }
+  } catch (...) {
+    return OD_ERROR_MEMORY;
+  }
+}
+
 // Throws the exception that is being handled again, as the fault of the plugin that let it out.
 [[noreturn]] void refuse_exception();
 

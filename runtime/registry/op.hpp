@@ -79,6 +79,15 @@ class Op final : public od_op, public RefCounted {
   // True the first time only.
   bool should_warn_of_fallback() { return !warned_.exchange(true); }
 
+  // A shader of its kernels, compiled. The code's address stands for it only while this lasts.
+  struct Shader {
+    const uint32_t* code;
+    int device;
+    std::vector<uint32_t> specializations;
+    void* pipeline;
+  };
+  GrowingList<Shader>& shaders() { return shaders_; }
+
  private:
   Op(Plugin& plugin, const od_op_desc& original);
 
@@ -89,6 +98,7 @@ class Op final : public od_op, public RefCounted {
   std::span<const od_kernel_desc* const> kernels_;
   od_dtypes call_dtypes_ = 0;
   std::atomic<bool> warned_{false};
+  GrowingList<Shader> shaders_;
 };
 
 // Ends the data of a descriptor that will not be registered.

@@ -7,9 +7,10 @@
 
 namespace od::rt {
 
+constexpr size_t kLargestStruct = 4096;
+
 inline void check_size(size_t size, const char* type) {
-  constexpr size_t kLargest = 4096;
-  if (size <= sizeof(size_t) || size > kLargest) {
+  if (size <= sizeof(size_t) || size > kLargestStruct) {
     fail(OD_ERROR_VALUE, "an ", type, " has size ", size, "; set its `size` to sizeof(", type, ")");
   }
 }

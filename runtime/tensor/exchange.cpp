@@ -12,7 +12,17 @@ class ForeignStorage final : public Storage {
 
   [[nodiscard]] bool is_owned() const override { return foreign_.has_deleter(); }
 
+  // The layout, with a description of its buffer that lasts as long as this.
+  DLTensor keep(DLTensor layout) {
+    if (is_in_buffer(layout.device) && layout.data != nullptr) {
+      own_buffer_ = read_sized(*static_cast<od_vulkan_buffer*>(layout.data), "od_vulkan_buffer");
+      layout.data = &own_buffer_;
+    }
+    return layout;
+  }
+
  private:
+  od_vulkan_buffer own_buffer_{};
   Ref<RefCounted> pin_;  // outlives the deleter, whose code it keeps loaded
   Foreign foreign_;
 };
@@ -47,7 +57,8 @@ TensorPtr Foreign::adopt(std::string_view name, RefCounted* pin) && {
 
   // Without a deleter there is nothing to keep, and the struct itself may not last.
   Foreign kept = has_deleter() ? std::move(*this) : Foreign(static_cast<od_tensor*>(nullptr));
-  return std::make_unique<Tensor>(make_ref<ForeignStorage>(std::move(kept), pin), tensor->dl_tensor,
+  const auto storage = make_ref<ForeignStorage>(std::move(kept), pin);
+  return std::make_unique<Tensor>(storage, storage->keep(tensor->dl_tensor),
                                   tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY);
 }
 

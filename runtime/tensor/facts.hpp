@@ -5,6 +5,7 @@
 #include <opdock/cpp/view.hpp>
 
 #include "device/devices.hpp"
+#include "support/sized.hpp"
 
 namespace od::rt {
 
@@ -16,12 +17,15 @@ struct Facts {
   uint32_t dtype_bit;
   bool compact;
   bool aligned;  // as its element type is
-  bool plain;    // a kernel can see it as it is: it has strides, no offset and its home's device
+  bool plain;  // a kernel can see it as it is: with strides, no offset from an address, on its home
 
   [[nodiscard]] bool overlaps(const Facts& other) const {
     return low < other.high && other.low < high && same(device, other.device);
   }
 };
+
+// Whether a tensor's `data` is an od_vulkan_buffer, and not an address.
+constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLVulkan; }
 
 // Returns what is wrong with the tensor, or nullptr. `data` may be null only if `needs_data` is not
 // set. The DLPack version is the caller's to check.
@@ -51,13 +55,19 @@ struct Facts {
   // Half the range is left free, so that rounding a size up cannot overflow.
   if (bytes > INT64_MAX / 2) return kTooLarge;
 
-  facts.first = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  const bool in_buffer = is_in_buffer(tensor.device);
+  const auto* buffer = in_buffer ? static_cast<const od_vulkan_buffer*>(tensor.data) : nullptr;
+  if (buffer != nullptr && (buffer->size < sizeof(*buffer) || buffer->size > kLargestStruct)) {
+    return "is on Vulkan, but its data is not an od_vulkan_buffer with its `size` set";
+  }
+  facts.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);
+  facts.first += tensor.byte_offset;
   facts.device = home_of(tensor.device);
   facts.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
   facts.compact = empty || irregular == 0;
   facts.aligned = (facts.first & ((item & -item) - 1) & 15) == 0;
-  facts.plain = (tensor.strides != nullptr || tensor.ndim == 0) && tensor.byte_offset == 0 &&
-                same(facts.device, tensor.device);
+  facts.plain = (tensor.strides != nullptr || tensor.ndim == 0) &&
+                (tensor.byte_offset == 0 || in_buffer) && same(facts.device, tensor.device);
   if (empty) [[unlikely]] {
     facts.low = facts.high = 0;
     facts.bytes = 0;
@@ -83,6 +93,12 @@ struct Facts {
   facts.high = facts.first + above;
   if (needs_data && (facts.low > facts.first || facts.high < facts.first)) {
     return "reaches outside the address space";
+  }
+  if (needs_data && buffer != nullptr) [[unlikely]] {
+    if (buffer->address == 0) return "is in a buffer without a device address";
+    if (facts.low < buffer->address || facts.high - buffer->address > buffer->bytes) {
+      return "reaches outside its buffer";
+    }
   }
   return nullptr;
 }

@@ -11,7 +11,7 @@ constexpr const char* kOtherVersion = "is of another DLPack major version";
 
 constinit std::atomic<int64_t> live_tensors{0};
 
-// Rewrites `tensor` with strides and no offset, keeping its lists in the given arrays.
+// Rewrites `tensor` with strides, and no offset from an address. Its lists go in the given arrays.
 void normalize(DLTensor& tensor, int64_t* shape, int64_t* strides) {
   int64_t compact = 1;
   for (int axis = tensor.ndim - 1; axis >= 0; --axis) {
@@ -21,6 +21,7 @@ void normalize(DLTensor& tensor, int64_t* shape, int64_t* strides) {
   }
   tensor.shape = shape;
   tensor.strides = strides;
+  if (is_in_buffer(tensor.device)) return;
   if (tensor.data != nullptr)
     tensor.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   tensor.byte_offset = 0;
@@ -65,6 +66,16 @@ DLTensor compact_layout(void* data, const od_shape& shape, DLDevice device) {
   return {data, device, shape.ndim, shape.dtype, const_cast<int64_t*>(shape.dims), nullptr, 0};
 }
 
+DLTensor compact_layout(const Storage& storage, int64_t offset, const od_shape& shape,
+                        DLDevice device) {
+  DLTensor layout = compact_layout(storage.data() + offset, shape, device);
+  if (const od_vulkan_buffer* buffer = storage.buffer()) {
+    layout.byte_offset = reinterpret_cast<uintptr_t>(layout.data) - buffer->address;
+    layout.data = const_cast<od_vulkan_buffer*>(buffer);
+  }
+  return layout;
+}
+
 }  // namespace
 
 Tensor::Tensor(Ref<Storage> storage, const DLTensor& layout, uint64_t flags)
@@ -76,7 +87,7 @@ Tensor::Tensor(Ref<Storage> storage, const DLTensor& layout, uint64_t flags)
 }
 
 Tensor::Tensor(const Ref<Storage>& storage, int64_t offset, const Shape& shape, DLDevice device)
-    : Tensor(storage, compact_layout(storage->data() + offset, shape, device), 0) {}
+    : Tensor(storage, compact_layout(*storage, offset, shape, device), 0) {}
 
 int64_t Tensor::live() { return live_tensors.load(std::memory_order_relaxed); }
 

@@ -24,7 +24,7 @@ void delay(const od::Stream& stream) {
 
 }  // namespace
 
-GPU_TEST("work goes on the caller's stream, and another stream waits for it") {
+CUDA_TEST("work goes on the caller's stream, and another stream waits for it") {
   const od::Prepared add("core.add");
   const od::Stream slow(device);
   const od::Stream fast(device);
@@ -38,7 +38,7 @@ GPU_TEST("work goes on the caller's stream, and another stream waits for it") {
   CHECK(read<int32_t>(z) == Numbers{5});
 }
 
-GPU_TEST("exported memory is not reused while a slow consumer reads it") {
+CUDA_TEST("exported memory is not reused while a slow consumer reads it") {
   const od::Stream producer(device);
   const od::Stream consumer(device);
   const od::Tensor seen = od::Tensor::empty({kI32, {20}}, device, consumer.get());
@@ -54,7 +54,7 @@ GPU_TEST("exported memory is not reused while a slow consumer reads it") {
   CHECK(read<int32_t>(seen, consumer.get()) == expected);
 }
 
-GPU_TEST("pinned memory is the host's, and managed memory the device's") {
+CUDA_TEST("pinned memory is the host's, and managed memory the device's") {
   const od::Prepared add("core.add");
   void* pinned = nullptr;
   void* managed = nullptr;
@@ -72,7 +72,7 @@ GPU_TEST("pinned memory is the host's, and managed memory the device's") {
   ok(cudaFree(managed));
 }
 
-GPU_TEST("a thread without a CUDA context has none after a call") {
+CUDA_TEST("a thread without a CUDA context has none after a call") {
   int (*current)(void**) = nullptr;
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
   current = reinterpret_cast<decltype(current)>(dlsym(driver, "cuCtxGetCurrent"));
@@ -85,7 +85,7 @@ GPU_TEST("a thread without a CUDA context has none after a call") {
   dlclose(driver);
 }
 
-GPU_TEST("a ragged batch is captured into a graph that replays on new data") {
+CUDA_TEST("a ragged batch is captured into a graph that replays on new data") {
   const od::Prepared gray("image.gray");
   const od::Stream stream(device);
   const od::RunOptions options(stream.get());
@@ -124,7 +124,7 @@ GPU_TEST("a ragged batch is captured into a graph that replays on new data") {
   CHECK(pool_stats(device).used_bytes == 0);
 }
 
-GPU_TEST("a plugin is unloaded while its kernel is queued") {
+CUDA_TEST("a plugin is unloaded while its kernel is queued") {
   const od::Stream stream(device);
   const od::Tensor x = tensor_of(Numbers{1, 2}, device, stream.get());
   {
@@ -138,7 +138,7 @@ GPU_TEST("a plugin is unloaded while its kernel is queued") {
   CHECK(read<int32_t>(x, stream.get()) == Numbers{1, -2});
 }
 
-GPU_TEST("an export that ends while its default stream is out of use is freed later") {
+CUDA_TEST("an export that ends while its default stream is out of use is freed later") {
   od::Tensor exported(tensor_of(Numbers{1}, device).export_to());
   cudaStream_t blocking = nullptr;
   cudaGraph_t graph = nullptr;

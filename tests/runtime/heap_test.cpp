@@ -23,7 +23,9 @@ extern "C" void* aligned_alloc(size_t alignment, size_t bytes) {
 
 namespace test {
 
-KERNEL_TEST("a warm call with given outputs allocates nothing") {
+namespace {
+
+void check_warm_calls(DLDevice device) {
   const od::Prepared sobel("image.sobel", "border=zero");
   const od::Stream stream(device);
   const od::RunOptions options(stream.get());
@@ -48,6 +50,12 @@ KERNEL_TEST("a warm call with given outputs allocates nothing") {
   (void)od::Tensor::empty({kU8, {1}});
   CHECK(allocations > before);
 }
+
+}  // namespace
+
+// Not on Vulkan, whose drivers allocate as they record commands.
+TEST_CASE("a warm call with given outputs allocates nothing [cpu]") { check_warm_calls(od::kCpu); }
+CUDA_TEST("a warm call with given outputs allocates nothing") { check_warm_calls(device); }
 
 }  // namespace test
 #else

@@ -79,7 +79,7 @@ TEST_CASE("out of memory trims and tries again, and otherwise says how much was 
   CHECK(twice()(x).size() == kMiB / 2);
 }
 
-GPU_TEST("out of GPU memory is an error, and the next call works") {
+CUDA_TEST("out of GPU memory is an error, and the next call works") {
   CHECK_FAILS(OD_ERROR_MEMORY, "out of memory on cuda:0", block(device, int64_t{1} << 42));
   CHECK(read<int32_t>(od::Prepared("core.copy")(tensor_of(Numbers{1}, device))) == Numbers{1});
 }

@@ -11,12 +11,29 @@ std::string& skip_reason() {
   return reason;
 }
 
-bool has_gpu() {
+namespace {
+
+bool has_device(const char* name, const char* required) {
   DLDevice device{};
-  if (od_device_find("cuda", &device) == OD_OK) return true;
+  if (od_device_find(name, &device) == OD_OK) return true;
   skip_reason() = od_error_message();
-  CHECK_MESSAGE(std::getenv("OPDOCK_REQUIRE_GPU") == nullptr, skip_reason());
+  CHECK_MESSAGE(std::getenv(required) == nullptr, skip_reason());
   return false;
+}
+
+}  // namespace
+
+bool has_gpu() { return has_device("cuda", "OPDOCK_REQUIRE_GPU"); }
+bool has_vulkan() { return has_device("vulkan:0", "OPDOCK_REQUIRE_VULKAN"); }
+bool has_vulkan_gpu() { return has_vulkan() && has_device("vulkan", "OPDOCK_REQUIRE_GPU"); }
+
+void without_fallback(const std::function<void()>& body) {
+  struct Restore {
+    int32_t policy = od_fallback();
+    ~Restore() { (void)od_set_fallback(policy); }
+  } const restore;
+  od::check(od_set_fallback(OD_FALLBACK_ERROR));
+  body();
 }
 
 // The plugins share Highway's library, and so its choice of target, with the tests.

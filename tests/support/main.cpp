@@ -60,6 +60,7 @@ DOCTEST_REGISTER_LISTENER("tally", 1, Tally);
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   constexpr int kSkippedForMeson = 77;
   setenv("OPDOCK_EXTRA_BACKEND", test::built("mock.so").c_str(), 1);
+  setenv("OPDOCK_VULKAN_VALIDATE", "1", 0);
   unsetenv("OPDOCK_PLUGIN_PATH");
   const int status = doctest::Context(argc, argv).run();
   return status == 0 && Tally::passed == 0 && Tally::skipped > 0 ? kSkippedForMeson : status;

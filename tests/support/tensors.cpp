@@ -20,12 +20,17 @@ Bytes random_bytes(Random& random, int64_t count) {
 Lent::Lent(void* data, DLDataType dtype, Ints shape, Ints strides, DLDevice device)
     : shape_(std::move(shape)),
       strides_(std::move(strides)),
+      buffer_{sizeof(od_vulkan_buffer), 0, 1, UINT64_MAX - 1},
       tensor_{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
               nullptr,
               nullptr,
               0,
               {data, device, static_cast<int32_t>(shape_.size()), dtype, shape_.data(),
-               strides_.empty() ? nullptr : strides_.data(), 0}} {}
+               strides_.empty() ? nullptr : strides_.data(), 0}} {
+  if (device.device_type != kDLVulkan) return;
+  tensor_.dl_tensor.data = &buffer_;
+  tensor_.dl_tensor.byte_offset = reinterpret_cast<uintptr_t>(data) - buffer_.address;
+}
 
 Lent::Lent(od::View tensor)
     : Lent(tensor.data(), tensor.dtype(), shape_of(tensor),

@@ -38,7 +38,8 @@ std::vector<T> values_of(const Bytes& bytes) {
   return values;
 }
 
-// A foreign tensor over memory that it does not own. Empty strides are NULL.
+// A foreign tensor over memory that it does not own. Empty strides are NULL. On Vulkan, `data` is
+// a device address, and the tensor is described as part of a buffer that spans them all.
 class Lent {
  public:
   Lent(void* data, DLDataType dtype, Ints shape, Ints strides = {}, DLDevice device = od::kCpu);
@@ -52,6 +53,7 @@ class Lent {
 
  private:
   Ints shape_, strides_;
+  od_vulkan_buffer buffer_;
   od_tensor tensor_;
 };
 

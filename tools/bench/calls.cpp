@@ -19,6 +19,17 @@ void time_cpu_calls(bench::Results& results) {
   operands.check_sum();
 }
 
+// The host's time, for calls in a burst and for one on an idle device, which is submitted at once.
+void time_vulkan_calls(bench::Results& results, DLDevice device) {
+  const od::Stream stream(device);
+  bench::Operands operands(device, stream.get());
+  const od::Prepared add("core.add");
+  const auto call = [&] { operands.run(add, operands.owned); };
+  results["vulkan_add_queued"] = bench::time_calls(200, call, [&] { stream.synchronize(); });
+  results["vulkan_add_alone"] = bench::time_calls(1, call, [&] { stream.synchronize(); });
+  operands.check_sum();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -29,6 +40,7 @@ int main(int argc, char** argv) try {
 #if OPDOCK_CUDA
   if (DLDevice gpu{}; od_device_find("cuda", &gpu) == OD_OK) bench::time_cuda_calls(results, gpu);
 #endif
+  if (DLDevice gpu{}; od_device_find("vulkan", &gpu) == OD_OK) time_vulkan_calls(results, gpu);
   const char* separator = "{";
   for (const auto& [name, nanoseconds] : results) {
     std::cout << separator << '"' << name << "\": " << nanoseconds;

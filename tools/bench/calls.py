@@ -25,3 +25,7 @@ def rows(folder: Path) -> Iterator[Row]:
             SECTION, f"core.add of 8 floats on CUDA, {kind}", ours, "us", {"a bare launch": bare}
         )
         yield row.judge(f"{ours - bare:+.2f} us", "+1.5 us", ours - bare <= 1.5)
+    for kind in ("queued", "alone") if "vulkan_add_queued" in times else ():
+        ours = times[f"vulkan_add_{kind}"] / 1e3
+        row = Row(SECTION, f"core.add of 8 floats on Vulkan, {kind}", ours, "us")
+        yield row.judge("", "20 us", ours <= 20)

@@ -12,9 +12,10 @@ import cpu
 import decode
 import opdock as od
 import python_calls
+import vulkan
 from report import Row, table
 
-SECTIONS = ["calls", "python", "cpu", "cuda", "decode"]
+SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode"]
 
 
 def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -27,6 +28,15 @@ def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
     import gpu
 
     yield from gpu.rows(with_peers, wanted)
+
+
+def vulkan_rows(wanted: Callable[[str], bool]) -> Iterator[Row]:
+    try:
+        name = od.empty(0, device="vulkan").device
+    except od.Error as error:
+        print(f"Skipped the Vulkan rows: {error}\n")
+        return
+    yield from vulkan.rows(next(d for d in od.describe_devices() if d.name == name), wanted)
 
 
 def main() -> None:
@@ -48,6 +58,7 @@ def main() -> None:
         "python": python_calls.rows(not options.no_peers),
         "cpu": cpu.rows(not options.no_peers, wanted),
         "cuda": cuda_rows(not options.no_peers, wanted),
+        "vulkan": vulkan_rows(wanted),
         "decode": decode.rows(not options.no_peers),
     }
     results = []

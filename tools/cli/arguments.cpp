@@ -128,7 +128,7 @@ void add_run(CLI::App& app, Invocation& invocation) {
   run.add_option("INPUTS", to.inputs, "JPEG, PNG or .npy files")->type_name("FILE");
   option("-o,--output", "FILE", "A .png, .jpg, .jpeg or .npy file; one for each output",
          to.outputs);
-  run.add_option("--device", to.device, "Where to run: cpu (the default), cuda, cuda:1")
+  run.add_option("--device", to.device, "Where to run: cpu (the default), cuda:0, vulkan:0")
       ->type_name("DEVICE");
   option("--fallback", "allow|warn|error", "When only a CPU kernel takes a step (default: warn)",
          [&to](const std::string& word) { to.fallback = parse_fallback(word); });
@@ -219,6 +219,7 @@ void add_new(CLI::App& app, Invocation& invocation) {
       ->required();
   added.app.add_option("--lang", added.arguments.language, "Default: cpp")->type_name("c|cpp");
   added.app.add_flag("--cuda", added.arguments.cuda, "Add a CUDA kernel");
+  added.app.add_flag("--vulkan", added.arguments.vulkan, "Add a Vulkan kernel");
 }
 
 void add_config(CLI::App& app, Invocation& invocation) {

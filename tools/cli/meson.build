@@ -11,6 +11,7 @@ templates = custom_target(
     'new/templates/meson.build.in',
     'new/templates/plugin.c.in',
     'new/templates/plugin.cpp.in',
+      'new/templates/shader.comp.in',
   ),
   output: 'templates.cpp',
   command: [python, files('../../scripts/embed_templates.py'), '@INPUT@'],

@@ -142,6 +142,10 @@ class Op {
   Op& cuda(const Kernel& options = {}) {
     return kernel<Run, Supports>(kDLCUDA, options);
   }
+  template <auto Run, auto Supports = nullptr>
+  Op& vulkan(const Kernel& options = {}) {
+    return kernel<Run, Supports>(kDLVulkan, options);
+  }
 
   // The C descriptor. It points into this object, and is void once that is changed or moved.
   od_op_desc* describe() {

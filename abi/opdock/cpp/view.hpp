@@ -60,10 +60,10 @@ class View {
     return true;
   }
 
-  // The first element.
+  // The first element, as code on its device sees it.
   template <class T = std::byte>
   [[nodiscard]] T* data() const {
-    return reinterpret_cast<T*>(static_cast<std::byte*>(dl().data) + dl().byte_offset);
+    return reinterpret_cast<T*>(od_address(tensor_));
   }
 
  private:

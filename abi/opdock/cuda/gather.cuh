@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 
-#include "indexer.cuh"
+#include "../cpp/indexer.hpp"
 
 namespace od {
 inline namespace v1 {

@@ -3,17 +3,12 @@
 #include <cuda_runtime.h>
 
 #include <bit>
-#include <opdock/cuda/indexer.cuh>
+#include <opdock/cpp/indexer.hpp>
 #include <tuple>
 
 #include "common/shared.hpp"
 
 namespace od::gpu {
-
-using cuda::blocks;
-using cuda::Divisor;
-using cuda::each_part;
-using cuda::Indexer;
 
 constexpr int kWarp = 32;
 

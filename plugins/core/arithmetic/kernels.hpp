@@ -45,5 +45,7 @@ void with_arithmetic(Operation operation, DLDataType dtype, const Visit& visit) 
 // For tensors that are not empty.
 void arithmetic_cpu(Call call, Operation operation, View y, View a, View b);
 void arithmetic_cuda(Call call, Operation operation, View y, View a, View b);
+void arithmetic_vulkan(Call call, Operation operation, View y, View a, View b);
+const char* takes_arithmetic_vulkan(Call call);
 
 }  // namespace od::core

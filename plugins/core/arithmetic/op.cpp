@@ -1,4 +1,5 @@
 #include "core/arithmetic/kernels.hpp"
+#include "core/kernels.hpp"
 #include "core/ops.hpp"
 
 namespace od::core {
@@ -28,10 +29,9 @@ Op arithmetic_op(const char* name, const char* doc) {
                            .traits = OD_KERNEL_STRIDED | OD_KERNEL_IN_PLACE | OD_KERNEL_CAPTURE};
   Op described = op(name, doc).input("a").input("b").output("y").shapes<broadcast_shape>();
   described.example("float32[5,7] float32[5,7]").example("uint8[48,64,3] uint8[3]");
-#if OPDOCK_CUDA
-  described.cuda<run<kOperation, arithmetic_cuda>>(kKernel);
-#endif
-  return described.cpu<run<kOperation, arithmetic_cpu>>(kKernel);
+  return add_kernels<run<kOperation, arithmetic_cpu>, OD_IF_CUDA(run<kOperation, arithmetic_cuda>),
+                     OD_IF_VULKAN(run<kOperation, arithmetic_vulkan>),
+                     OD_IF_VULKAN(takes_arithmetic_vulkan)>(described, kKernel);
 }
 
 }  // namespace

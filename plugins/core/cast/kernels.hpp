@@ -15,5 +15,6 @@ struct CastRun {
 
 void cast_cpu(Call call, const CastRun& run);
 void cast_cuda(Call call, const CastRun& run);
+void cast_vulkan(Call call, const CastRun& run);
 
 }  // namespace od::core

@@ -1,6 +1,7 @@
 #include "common/layout.hpp"
 #include "core/cast/kernels.hpp"
 #include "core/copy/kernels.hpp"
+#include "core/kernels.hpp"
 #include "core/ops.hpp"
 
 namespace od::core {
@@ -37,19 +38,18 @@ Op cast_op() {
   for (const NamedDtype& known : kDtypes) {
     if ((bit_of(known.dtype) & OD_REAL_DTYPES) != 0) dtype.choices.push_back(known.name.data());
   }
-  return op("cast",
-            "Converts to another dtype, rounding half to even. Integers saturate and NaN gives 0; "
-            "bool is x != 0.")
-      .input("x")
-      .output("y")
-      .required<DLDataType>("dtype", dtype)
-      .shapes<cast_shape>()
-      .example("uint8[48,64,3]", "dtype=float16")
-      .example("float32[1000]", "dtype=uint8")
-#if OPDOCK_CUDA
-      .cuda<cast<cast_cuda, copy_cuda>>(kKernel)
-#endif
-      .cpu<cast<cast_cpu, copy_cpu>>(kKernel);
+  Op described =
+      op("cast",
+         "Converts to another dtype, rounding half to even. Integers saturate and NaN gives 0; "
+         "bool is x != 0.")
+          .input("x")
+          .output("y")
+          .required<DLDataType>("dtype", dtype)
+          .shapes<cast_shape>()
+          .example("uint8[48,64,3]", "dtype=float16")
+          .example("float32[1000]", "dtype=uint8");
+  return add_kernels<cast<cast_cpu, copy_cpu>, OD_IF_CUDA(cast<cast_cuda, copy_cuda>),
+                     OD_IF_VULKAN(cast<cast_vulkan, copy_vulkan>)>(described, kKernel);
 }
 
 }  // namespace od::core

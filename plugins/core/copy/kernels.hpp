@@ -8,6 +8,7 @@ namespace od::core {
 using CopyFunction = void (*)(Call call, View to, View from);
 
 void copy_cuda(Call call, View to, View from);
+void copy_vulkan(Call call, View to, View from);
 
 // What a kernel made of these copies can claim. Bytes are moved, so nothing need be aligned.
 constexpr Kernel kCopyKernel{.traits = OD_KERNEL_STRIDED | OD_KERNEL_CAPTURE, .alignment = 1};

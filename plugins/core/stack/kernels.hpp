@@ -12,5 +12,6 @@ inline void stack_sample(CopyFunction copy, Call call, int64_t sample) {
 }
 
 void stack_cuda(Call call);
+void stack_vulkan(Call call);
 
 }  // namespace od::core

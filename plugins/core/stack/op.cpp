@@ -1,4 +1,5 @@
 #include "common/shared.hpp"
+#include "core/kernels.hpp"
 #include "core/ops.hpp"
 #include "core/stack/kernels.hpp"
 
@@ -33,16 +34,14 @@ void stack_cpu(Call call) {
 Op stack_op() {
   Kernel kernel = kCopyKernel;
   kernel.traits |= OD_KERNEL_BATCH;
-  return op("stack",
-            "Copies a batch of samples of one shape into one tensor with a new first axis.")
-      .input("batch")
-      .output("y", {.flags = OD_ARG_PER_BATCH})
-      .shapes<stacked_shape>()
-      .example("uint8[48,64,3]")
-#if OPDOCK_CUDA
-      .cuda<stack_cuda>(kernel)
-#endif
-      .cpu<stack_cpu>(kernel);
+  Op described =
+      op("stack", "Copies a batch of samples of one shape into one tensor with a new first axis.")
+          .input("batch")
+          .output("y", {.flags = OD_ARG_PER_BATCH})
+          .shapes<stacked_shape>()
+          .example("uint8[48,64,3]");
+  return add_kernels<stack_cpu, OD_IF_CUDA(stack_cuda), OD_IF_VULKAN(stack_vulkan)>(described,
+                                                                                    kernel);
 }
 
 }  // namespace od::core

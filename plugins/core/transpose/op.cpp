@@ -1,5 +1,6 @@
 #include "common/layout.hpp"
 #include "core/copy/kernels.hpp"
+#include "core/kernels.hpp"
 #include "core/ops.hpp"
 
 namespace od::core {
@@ -49,18 +50,17 @@ void transpose(Call call, Input x, Output y, std::optional<Dims> axes) {
 }  // namespace
 
 Op transpose_op() {
-  return op("transpose", "Copies a tensor with its axes in another order.")
-      .input("x")
-      .output("y")
-      .optional<Dims>("axes", {.doc = "The input's axis for each of the output's; by default "
-                                      "they are reversed. Negative ones count from the last."})
-      .shapes<transposed_shape>()
-      .example("uint8[48,64,3]", "axes=2,0,1")
-      .example("float32[37,53]")
-#if OPDOCK_CUDA
-      .cuda<transpose<copy_cuda>>(kCopyKernel)
-#endif
-      .cpu<transpose<copy_cpu>>(kCopyKernel);
+  Op described =
+      op("transpose", "Copies a tensor with its axes in another order.")
+          .input("x")
+          .output("y")
+          .optional<Dims>("axes", {.doc = "The input's axis for each of the output's; by default "
+                                          "they are reversed. Negative ones count from the last."})
+          .shapes<transposed_shape>()
+          .example("uint8[48,64,3]", "axes=2,0,1")
+          .example("float32[37,53]");
+  return add_kernels<transpose<copy_cpu>, OD_IF_CUDA(transpose<copy_cuda>),
+                     OD_IF_VULKAN(transpose<copy_vulkan>)>(described, kCopyKernel);
 }
 
 }  // namespace od::core

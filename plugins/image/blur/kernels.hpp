@@ -13,6 +13,7 @@ struct Blur {
 
 void blur_cpu(Call call, Input x, Output y, State<Blur> blur);
 void blur_cuda(Call call, State<Blur> blur);
+void blur_vulkan(Call call, State<Blur> blur);
 
 // For uint8, with a radius from 1 to kMostPackedRadius.
 constexpr int kMostPackedRadius = 4;

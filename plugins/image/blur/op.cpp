@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "image/blur/kernels.hpp"
+#include "image/kernels.hpp"
 #include "image/ops.hpp"
 
 namespace od::image {
@@ -32,10 +33,7 @@ Op gaussian_blur_op() {
       .example("uint8[48,64,3]")
       .example("uint8[37,53]", "size=15 sigma=2.5 border=zero")
       .example("float32[2,37,53,4]", "size=7 border=replicate");
-#if OPDOCK_CUDA
-  add_row_kernels<blur_cuda>(blur, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<blur_cpu>(blur, kDLCPU, 0);
+  return add_kernels<blur_cpu, OD_IF_CUDA(blur_cuda), OD_IF_VULKAN(blur_vulkan)>(blur);
 }
 
 }  // namespace od::image

@@ -14,5 +14,6 @@ constexpr LumaWeights luma_of(Weights weights) {
 
 void gray_cpu(Call call, Input x, Output y, Weights weights);
 void gray_cuda(Call call, Weights weights);
+void gray_vulkan(Call call, Weights weights);
 
 }  // namespace od::image

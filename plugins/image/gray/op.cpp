@@ -1,4 +1,5 @@
 #include "image/gray/kernels.hpp"
+#include "image/kernels.hpp"
 #include "image/ops.hpp"
 
 namespace od::image {
@@ -29,10 +30,7 @@ Op gray_op() {
                 .tolerance(1e-5, 1e-5)
                 .example("uint8[48,64,3]")
                 .example("float32[2,37,53,4]", "weights=opencv");
-#if OPDOCK_CUDA
-  add_row_kernels<gray_cuda>(gray, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<gray_cpu>(gray, kDLCPU, 0);
+  return add_kernels<gray_cpu, OD_IF_CUDA(gray_cuda), OD_IF_VULKAN(gray_vulkan)>(gray);
 }
 
 }  // namespace od::image

@@ -13,5 +13,6 @@ NormalizeRun find_normalize_run(int64_t item, int64_t channels);
 
 void normalize_cpu(Call call, Input x, Output y, State<Scaling> scaling);
 void normalize_cuda(Call call, State<Scaling> scaling);
+void normalize_vulkan(Call call, State<Scaling> scaling);
 
 }  // namespace od::image

@@ -1,3 +1,4 @@
+#include "image/kernels.hpp"
 #include "image/normalize/kernels.hpp"
 #include "image/ops.hpp"
 
@@ -26,10 +27,8 @@ Op normalize_op() {
       .shapes<normalized_shape>()
       .example("uint8[48,64,3]", "mean=123.675,116.28,103.53 std=58.395,57.12,57.375")
       .example("float32[2,37,53,4]", "mean=0.5 std=0.25 dtype=float16 layout=hwc");
-#if OPDOCK_CUDA
-  add_row_kernels<normalize_cuda>(normalize, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<normalize_cpu>(normalize, kDLCPU, 0);
+  return add_kernels<normalize_cpu, OD_IF_CUDA(normalize_cuda), OD_IF_VULKAN(normalize_vulkan)>(
+      normalize);
 }
 
 }  // namespace od::image

@@ -17,6 +17,39 @@ void fill(float (&floats)[kMostChannels], std::span<const double> given, const c
   }
 }
 
+// Whether scaling.glsl gives every byte's result with that factor. It rounds as Veltkamp does,
+// which knows neither subnormal numbers nor an overflow.
+template <class Result>
+bool serves_bytes(const Scaling& scaling, int channel, float factor) {
+  constexpr bool kIsBrain = std::is_same_v<Result, BFloat16>;
+  constexpr float kSplitter = !kIsHalf<Result> ? 1 : (kIsBrain ? 65537 : 8193);
+  for (int byte = 0; byte < 256; ++byte) {
+    const float difference = static_cast<float>(byte) - scaling.mean[channel];
+    const float product = difference * factor;
+    const float spread = product * kSplitter;
+    const float rounded = spread - (spread - product);
+    float exact = scaling(byte, channel);
+    if constexpr (kIsHalf<Result>) exact = widen(narrow<Result>(exact));
+    const bool is_normal = difference == 0 || std::fabs(exact) >= 0x1p-14F;
+    if (!is_normal || bits_of(rounded) != bits_of(exact)) return false;
+  }
+  return true;
+}
+
+// The inverse nearly always serves for 16 bits, and otherwise a float beside it.
+bool find_byte_factor(Scaling& scaling, int channel) {
+  const float inverse = scaling.inverse[channel];
+  bool serves = false;
+  for (const float toward : {inverse, 0.0F, 2 * inverse}) {
+    const float factor = scaling.byte_factor[channel] = std::nextafter(inverse, toward);
+    with_real(scaling.type, [&]<class Result>(Result) {
+      serves = serves_bytes<Result>(scaling, channel, factor);
+    });
+    if (serves) break;
+  }
+  return serves;
+}
+
 }  // namespace
 
 Scaling::Scaling(std::span<const double> means, std::span<const double> deviations,
@@ -25,12 +58,17 @@ Scaling::Scaling(std::span<const double> means, std::span<const double> deviatio
       given_deviations(static_cast<int>(deviations.size())),
       type(static_cast<Real>(std::ranges::find(kTypes, bit_of(dtype), bit_of) - kTypes.begin())),
       is_planar(order == Order::kChw),
-      has_quick_bytes(true) {
+      has_quick_bytes(true),
+      has_byte_factors(true) {
   fill(mean, means, "mean", false);
   fill(deviation, deviations, "std", true);
   for (int channel = 0; channel < kMostChannels; ++channel) {
     inverse[channel] = 1 / deviation[channel];
-    if (channel >= std::max(given_means, given_deviations)) continue;
+    if (channel >= std::max(given_means, given_deviations)) {
+      byte_factor[channel] = byte_factor[channel - 1];
+      continue;
+    }
+    has_byte_factors &= find_byte_factor(*this, channel);
     for (int byte = 0; byte < 256; ++byte) {
       has_quick_bytes &= bits_of(quickly(byte, channel)) == bits_of((*this)(byte, channel));
     }

@@ -35,10 +35,14 @@ struct Scaling {
   }
 
   float mean[kMostChannels], deviation[kMostChannels], inverse[kMostChannels];
+  // For shaders, which cannot count on a fused multiply-add: wherever `has_byte_factors` says so,
+  // a byte less the mean, times this and rounded to `type`, is the result.
+  float byte_factor[kMostChannels];
   int given_means, given_deviations;
   Real type;
   bool is_planar;
   bool has_quick_bytes;
+  bool has_byte_factors;
 };
 
 // The attributes 'mean' and 'std'; and 'dtype' and 'layout'.

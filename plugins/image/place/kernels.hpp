@@ -15,5 +15,6 @@ using Place = void(Call call, std::span<const Region> regions, uint32_t fill);
 
 Place place_cpu;
 Place place_cuda;
+Place place_vulkan;
 
 }  // namespace od::image

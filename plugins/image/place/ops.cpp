@@ -1,4 +1,5 @@
 #include "image/ops.hpp"
+#include "image/kernels.hpp"
 
 #include <cmath>
 
@@ -119,10 +120,8 @@ Op crop_op() {
           .example("float32[2,37,53,1] int32[2,4]=0,0,9,8,28,45,9,8")
           .example("uint8[48,64,3]", "size=1,1")
           .example("float32[37,53]", "size=20,31");
-#if OPDOCK_CUDA
-  add_row_kernels<crop<place_cuda>>(described, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<crop<place_cpu>>(described, kDLCPU, 0);
+  return add_kernels<crop<place_cpu>, OD_IF_CUDA(crop<place_cuda>),
+                     OD_IF_VULKAN(crop<place_vulkan>)>(described);
 }
 
 Op flip_op() {
@@ -136,10 +135,8 @@ Op flip_op() {
           .shapes<check_flip>()
           .example("uint8[48,64,3]")
           .example("float32[3,37,53,2] bool[3]=1,0,1", "axis=vertical");
-#if OPDOCK_CUDA
-  add_row_kernels<flip<place_cuda>>(described, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<flip<place_cpu>>(described, kDLCPU, 0);
+  return add_kernels<flip<place_cpu>, OD_IF_CUDA(flip<place_cuda>),
+                     OD_IF_VULKAN(flip<place_vulkan>)>(described);
 }
 
 Op pad_op() {
@@ -154,10 +151,8 @@ Op pad_op() {
           .shapes<padded_shape>()
           .example("uint8[48,64,3]", "size=57,70 value=114")
           .example("float32[2,37,53,1]", "size=8,64 value=0.5");
-#if OPDOCK_CUDA
-  add_row_kernels<pad<place_cuda>>(described, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<pad<place_cpu>>(described, kDLCPU, 0);
+  return add_kernels<pad<place_cpu>, OD_IF_CUDA(pad<place_cuda>), OD_IF_VULKAN(pad<place_vulkan>)>(
+      described);
 }
 
 }  // namespace od::image

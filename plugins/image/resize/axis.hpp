@@ -1,5 +1,6 @@
 // Which inputs along one axis make each output, and their weights. Every device runs this very
-// arithmetic, in double and with no fused operation, and so all get the same weights.
+// arithmetic, in double and with no fused operation, and so all get the same weights. The shader
+// resize_weights.comp repeats it.
 #pragma once
 
 #include <cmath>
@@ -60,6 +61,10 @@ class Axis {
   [[nodiscard]] OD_SHARED int inputs() const { return inputs_; }
   [[nodiscard]] OD_SHARED int outputs() const { return outputs_; }
   [[nodiscard]] OD_SHARED double scale() const { return scale_; }
+  // For a device that cannot run this class, and repeats its arithmetic.
+  [[nodiscard]] Filter kind() const { return filter_; }
+  [[nodiscard]] double support() const { return support_; }
+  [[nodiscard]] double shrink() const { return shrink_; }
 
   // No footprint has more inputs.
   [[nodiscard]] OD_SHARED int most_taps() const {

@@ -1,4 +1,5 @@
 #include "image/ops.hpp"
+#include "image/kernels.hpp"
 
 #include "image/resize/passes.hpp"
 
@@ -22,6 +23,19 @@ Op& add_filter_attr(Op& op) {
   return op.attr("filter", "bilinear", {.choices = {"bilinear", "bicubic", "nearest"}});
 }
 
+// Whether the Vulkan kernel takes the call. size_of(x) gives an output's height and width.
+template <class SizeOf>
+const char* vulkan_refusal(Call call, const SizeOf& size_of) {
+  for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
+    const Images x(call.input(0, sample));
+    const auto [height, width] = size_of(x);
+    if (std::max({x.height, x.width, height, width}) > kLongestVulkanSide) {
+      return "a side is longer than 2^21 pixels";
+    }
+  }
+  return vulkan::needs_baseline(call);
+}
+
 // ---- resize ----
 
 void prepare_resize(std::optional<Dims> size, std::optional<int64_t> shorter) {
@@ -31,21 +45,34 @@ void prepare_resize(std::optional<Dims> size, std::optional<int64_t> shorter) {
   if (size) check_size(*size);
 }
 
+using Size = std::pair<int64_t, int64_t>;
+
+Size with_shorter(const Images& x, int64_t side) {
+  const auto [least, most] = std::minmax(x.height, x.width);
+  const int64_t longer = side * most / least;
+  return x.height == least ? Size{side, longer} : Size{longer, side};
+}
+
 Shape resized_shape(Input x, std::optional<Dims> size, std::optional<int64_t> shorter) {
   check_source(x);
   if (size) return with_size(x, (*size)[0], (*size)[1]);
   const Images images(x);
   const int64_t side = shorter.value_or(1);
-  const auto [least, most] = std::minmax(images.height, images.width);
-  const int64_t longer = side * most / least;
-  const auto [height, width] =
-      images.height == least ? std::pair{side, longer} : std::pair{longer, side};
-  if (longer > kMostPixels / side) {
+  const auto [height, width] = with_shorter(images, side);
+  if (std::max(height, width) > kMostPixels / side) {
     fail(OD_ERROR_VALUE, "attribute 'shorter' is ", side, ", which makes ", images.height, "x",
          images.width, " into ", height, "x", width, ", over the limit of ", kMostPixels,
          " pixels");
   }
   return with_size(x, height, width);
+}
+
+[[maybe_unused]] const char* takes_resize(Call call) {
+  const od_value& size = call.attr(0);
+  return vulkan_refusal(call, [&](const Images& x) {
+    if (size.type == OD_VALUE_NONE) return with_shorter(x, call.attr(1).integer);
+    return Size{size.integers[0], size.integers[1]};
+  });
 }
 
 template <Resize kResize, FitsTiles kFits>
@@ -67,6 +94,11 @@ Shape fused_shape(Input x, Input box, Input flag, Dims size, State<Resizing> res
   check_source(x);
   check_box_and_flag(x, box, flag);
   return resizing->scaling.shape_of(x, size[0], size[1]);
+}
+
+[[maybe_unused]] const char* takes_fused(Call call) {
+  const int64_t* size = call.attr(0).integers;
+  return vulkan_refusal(call, [size](const Images&) { return Size{size[0], size[1]}; });
 }
 
 template <Resize kResize, FitsTiles kFits>
@@ -97,10 +129,10 @@ Op resize_op() {
       .example("uint8[48,64,3]", "size=20,31")
       .example("uint8[37,53]", "shorter=50 filter=bicubic antialias=false")
       .example("float32[2,37,53,4]", "size=64,9 filter=bicubic");
-#if OPDOCK_CUDA
-  add_row_kernels<resize<resize_cuda, fits_cuda_tiles>>(described, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<resize<resize_cpu, fits_cpu_tiles>>(described, kDLCPU, 0);
+  return add_kernels<
+      resize<resize_cpu, fits_cpu_tiles>, OD_IF_CUDA(resize<resize_cuda, fits_cuda_tiles>),
+      OD_IF_VULKAN(resize<resize_vulkan, fits_vulkan_tiles>), OD_IF_VULKAN(takes_resize)>(
+      described);
 }
 
 Op resize_normalize_op() {
@@ -119,11 +151,10 @@ Op resize_normalize_op() {
                "size=24,24 mean=128 std=64 dtype=float16")
       .example("float32[2,37,53,1] int32[2,4]=0,0,9,8,8,5,29,48 bool[2]=0,1",
                "size=16,40 mean=0.5 std=0.25 filter=bicubic layout=hwc");
-#if OPDOCK_CUDA
-  add_row_kernels<resize_normalize<resize_cuda, fits_cuda_tiles>>(described, kDLCUDA,
-                                                                  kLaunchTraits);
-#endif
-  return add_row_kernels<resize_normalize<resize_cpu, fits_cpu_tiles>>(described, kDLCPU, 0);
+  return add_kernels<resize_normalize<resize_cpu, fits_cpu_tiles>,
+                     OD_IF_CUDA(resize_normalize<resize_cuda, fits_cuda_tiles>),
+                     OD_IF_VULKAN(resize_normalize<resize_vulkan, fits_vulkan_tiles>),
+                     OD_IF_VULKAN(takes_fused)>(described);
 }
 
 }  // namespace od::image

@@ -107,5 +107,6 @@ constexpr int64_t kBandRows = 6;
 
 void sobel_cpu(Call call, Input x, Output y, Gradient gradient, Border border);
 void sobel_cuda(Call call, Gradient gradient, Border border);
+void sobel_vulkan(Call call, Gradient gradient, Border border);
 
 }  // namespace od::image

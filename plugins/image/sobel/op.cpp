@@ -1,3 +1,4 @@
+#include "image/kernels.hpp"
 #include "image/ops.hpp"
 #include "image/sobel/kernels.hpp"
 
@@ -25,10 +26,7 @@ Op sobel_op() {
       .tolerance(1e-5, 1e-5)
       .example("uint8[48,64,1]")
       .example("float32[2,37,53,3]", "output=dx border=replicate");
-#if OPDOCK_CUDA
-  add_row_kernels<sobel_cuda>(sobel, kDLCUDA, kLaunchTraits);
-#endif
-  return add_row_kernels<sobel_cpu>(sobel, kDLCPU, 0);
+  return add_kernels<sobel_cpu, OD_IF_CUDA(sobel_cuda), OD_IF_VULKAN(sobel_vulkan)>(sobel);
 }
 
 }  // namespace od::image

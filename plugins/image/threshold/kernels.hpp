@@ -21,5 +21,6 @@ struct Thresholds {
 
 void threshold_cpu(Call call, Input x, Output y, State<Thresholds> thresholds);
 void threshold_cuda(Call call, State<Thresholds> thresholds);
+void threshold_vulkan(Call call, State<Thresholds> thresholds);
 
 }  // namespace od::image

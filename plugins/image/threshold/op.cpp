@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "image/kernels.hpp"
 #include "image/ops.hpp"
 #include "image/threshold/kernels.hpp"
 
@@ -30,10 +31,8 @@ Op threshold_op() {
           .shapes<check_input_channels>()
           .example("uint8[48,64,3]", "value=127")
           .example("float32[2,37,53,1]", "value=0.25 maximum=1");
-#if OPDOCK_CUDA
-  add_row_kernels<threshold_cuda>(threshold, kDLCUDA, kLaunchTraits | OD_KERNEL_IN_PLACE);
-#endif
-  return add_row_kernels<threshold_cpu>(threshold, kDLCPU, OD_KERNEL_IN_PLACE);
+  return add_kernels<threshold_cpu, OD_IF_CUDA(threshold_cuda), OD_IF_VULKAN(threshold_vulkan)>(
+      threshold, OD_KERNEL_IN_PLACE);
 }
 
 }  // namespace od::image

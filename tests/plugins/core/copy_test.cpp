@@ -80,7 +80,7 @@ KERNEL_TEST("core.copy reads reversed, offset, empty and rank-16 tensors") {
   CHECK(read<int32_t>(copy(Lent(numbers.data<int32_t>() + 3, kI32, {4}, {-1}, device))) ==
         std::vector{3, 2, 1, 0});
   Lent offset(numbers.data(), kI32, {3}, {}, device);
-  offset->byte_offset = 8;
+  offset->byte_offset += 8;
   CHECK(read<int32_t>(copy(offset)) == std::vector{2, 3, 4});
   CHECK(shape_of(copy(Lent(nullptr, kI32, {2, 0, 3}, {}, device))) == Ints{2, 0, 3});
 

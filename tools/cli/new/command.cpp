@@ -110,6 +110,7 @@ void make_project(const NewArguments& arguments) {
   const size_t prefix = std::ranges::count(kReservedTargets, name) != 0 ? 1 : 0;
 
   Values values{{"NAME", name},
+                {"AT", "@"},
                 {"PREFIX", name.substr(0, prefix)},
                 {"TARGET", name.substr(prefix)},
                 {"SOURCE", source},
@@ -117,12 +118,14 @@ void make_project(const NewArguments& arguments) {
                 {language, ""},
                 {arguments.cuda ? "cuda" : "cpu", ""},
                 {language + (arguments.cuda ? "_cuda" : "_cpu"), ""}};
+  if (arguments.vulkan) values.emplace("vulkan", "");
   if (prefix != 0) values.emplace("reserved", "");
   Values files{{"meson.build", "meson.build.in"},
                {"README.md", "README.md.in"},
                {".gitignore", "gitignore.in"},
                {source, is_c ? "plugin.c.in" : "plugin.cpp.in"}};
   if (is_c && arguments.cuda) files.emplace(name + "_cuda.cu", "kernel.cu.in");
+  if (arguments.vulkan) files.emplace("scale.comp", "shader.comp.in");
   for (auto& [file, content] : files) content = fill(template_named(content), values);
   write_folder(folder, files);
   print(text("Wrote the operator ", name, ".scale, in ", (folder / source).native(),

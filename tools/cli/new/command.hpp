@@ -9,6 +9,7 @@ struct NewArguments {
   std::string folder;
   std::string language = "cpp";
   bool cuda = false;
+  bool vulkan = false;
 };
 
 // The folder appears whole or not at all.

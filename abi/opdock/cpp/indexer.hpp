@@ -1,14 +1,20 @@
-// A Walk for CUDA kernels: from a thread's position to its byte offsets, without a division.
+// A Walk for GPU kernels: from a thread's position to its byte offsets, without a division. A
+// shader can declare the same members, in the std430 layout.
 #pragma once
 
 #include <bit>
 #include <cstdint>
 
-#include "../cpp/walk.hpp"
+#include "walk.hpp"
+
+#ifdef __CUDACC__
+#define OD_HOST_DEVICE __host__ __device__
+#else
+#define OD_HOST_DEVICE
+#endif
 
 namespace od {
 inline namespace v1 {
-namespace cuda {
 
 // The number of blocks that cover `count` items.
 constexpr uint32_t blocks(int64_t count, int64_t per_block) {
@@ -24,28 +30,30 @@ class Divisor {
         shift_(static_cast<uint32_t>(std::bit_width(divisor - 1))),
         magic_(static_cast<uint32_t>((((uint64_t{1} << shift_) - divisor) << 32) / divisor + 1)) {}
 
-  __host__ __device__ uint32_t value() const { return divisor_; }
+  [[nodiscard]] OD_HOST_DEVICE uint32_t value() const { return divisor_; }
 
+#ifdef __CUDACC__
   // Leaves the quotient in `number`, and returns the remainder.
   __device__ uint32_t split(uint32_t& number) const {
     const uint32_t whole = number;
     number = (__umulhi(whole, magic_) + whole) >> shift_;
     return whole - number * divisor_;
   }
+#endif
 
  private:
   uint32_t divisor_ = 1;
   uint32_t shift_ = 0;
-  uint32_t magic_ = 1;
+  [[maybe_unused]] uint32_t magic_ = 1;
 };
 
-// Pass it to a kernel as `const __grid_constant__`.
+// Pass it to a CUDA kernel as `const __grid_constant__`.
 template <size_t N>
 struct Indexer {
   struct Offsets {
     int64_t bytes[N];
-    __host__ __device__ int64_t& operator[](size_t tensor) { return bytes[tensor]; }
-    __host__ __device__ int64_t operator[](size_t tensor) const { return bytes[tensor]; }
+    OD_HOST_DEVICE int64_t& operator[](size_t tensor) { return bytes[tensor]; }
+    OD_HOST_DEVICE int64_t operator[](size_t tensor) const { return bytes[tensor]; }
   };
 
   uint32_t count;  // of positions
@@ -63,6 +71,7 @@ struct Indexer {
     }
   }
 
+#ifdef __CUDACC__
   __device__ Offsets operator()(uint32_t position) const {
     Offsets offsets = start;
 #pragma unroll
@@ -75,6 +84,7 @@ struct Indexer {
     }
     return offsets;
   }
+#endif
 };
 
 // Calls launch(indexer) for parts that together cover a walk that is not empty. A part has at most
@@ -97,6 +107,5 @@ void each_part(const Walk<N>& walk, const Launch& launch, int64_t limit = int64_
   }
 }
 
-}  // namespace cuda
 }  // namespace v1
 }  // namespace od

@@ -1,0 +1,41 @@
+// All that the backend keeps for one device in use, and the commands that it queues there.
+#pragma once
+
+#include "backends/vulkan/heap.hpp"
+#include "backends/vulkan/pipelines.hpp"
+#include "backends/vulkan/ring.hpp"
+#include "backends/vulkan/timestamps.hpp"
+
+namespace od::rt::vk {
+
+// Any thread.
+class Context {
+ public:
+  explicit Context(const Link& link);
+  ~Context() { timeline_.finish(); }
+
+  [[nodiscard]] const Features& features() const { return link_.features; }
+  Heap& heap(Memory kind) { return kind == Memory::kDevice ? device_heap_ : pinned_heap_; }
+  Pipelines& pipelines() { return pipelines_; }
+  Timeline& timeline() { return timeline_; }
+  Timestamps& timestamps() { return timestamps_; }
+
+  // As in Backend and VulkanBackend.
+  void dispatch(VkPipeline pipeline, const od_vulkan_dispatch& run);
+  void transfer(Direction direction, void* to, const void* from, size_t bytes);
+  void copy(void* to, const void* from, Walk<2> walk, int64_t item);
+
+ private:
+  void copy_buffer(Heap::Place to, Heap::Place from, uint64_t bytes);
+  VkPipeline gather_pipeline(int64_t unit);
+
+  Link link_;
+  Heap device_heap_, pinned_heap_;
+  Pipelines pipelines_;
+  Timeline timeline_;
+  Ring ring_;
+  Timestamps timestamps_;
+  std::array<std::atomic<VkPipeline>, 5> gathers_{};  // for units of 1 to 16 bytes
+};
+
+}  // namespace od::rt::vk

@@ -1,0 +1,43 @@
+// A logical device and one of its queues, whoever made them.
+#pragma once
+
+#include "backends/vulkan/features.hpp"
+
+namespace od::rt::vk {
+
+struct Link {
+  // Throws unless the device and the queue will do.
+  Link(const InstanceApi& instance, const od_vulkan_device& given);
+
+  od_vulkan_device app;  // without its create_info
+  VkDevice device;
+  Features features;
+  DeviceApi api;
+  VkPhysicalDeviceLimits limits{};
+  VkPhysicalDeviceMemoryProperties memory{};
+  uint64_t largest_allocation = 0;
+  uint32_t timestamp_bits = 0;
+};
+
+// Throws unless it has Vulkan 1.2.
+DeviceModel model_of(const InstanceApi& api, VkPhysicalDevice physical);
+
+std::vector<VkQueueFamilyProperties> queue_families(const InstanceApi& api,
+                                                    VkPhysicalDevice physical);
+
+// Destroys an object of a device. Its handle starts null.
+template <class Handle, auto kDestroy>
+class Owned {
+ public:
+  explicit Owned(const Link& link) : link_(link) {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() { (link_.api.*kDestroy)(link_.device, handle, nullptr); }
+
+  Handle handle = VK_NULL_HANDLE;
+
+ private:
+  const Link& link_;
+};
+
+}  // namespace od::rt::vk

@@ -1,0 +1,237 @@
+#include "backends/vulkan/timeline.hpp"
+
+#include <chrono>
+
+namespace od::rt::vk {
+namespace {
+
+constexpr uint64_t kFewBatches = 2;  // one that runs, and one that is ready to
+constexpr size_t kMostBatches = 256;
+constexpr int kMostGathered = 64;
+
+constexpr VkPipelineStageFlags kStages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+VkSemaphore make_timeline(const Link& link) {
+  const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+  const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
+  VkSemaphore semaphore = VK_NULL_HANDLE;
+  check(link.api.CreateSemaphore(link.device, &info, nullptr, &semaphore), "to make a semaphore");
+  return semaphore;
+}
+
+VkResult await(const Link& link, VkSemaphore semaphore, uint64_t value) {
+  const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
+                                 .semaphoreCount = 1,
+                                 .pSemaphores = &semaphore,
+                                 .pValues = &value};
+  VkResult result = VK_TIMEOUT;
+  while (result == VK_TIMEOUT) result = link.api.WaitSemaphores(link.device, &info, UINT64_MAX);
+  return result;
+}
+
+}  // namespace
+
+Timeline::Timeline(const Link& link) : link_(link), progress_(link), pauses_(link), pool_(link) {
+  progress_.handle = make_timeline(link);
+  pauses_.handle = make_timeline(link);
+  const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                     .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                     .queueFamilyIndex = link.app.queue_family};
+  VkCommandPool pool = VK_NULL_HANDLE;
+  check(link.api.CreateCommandPool(link.device, &info, nullptr, &pool), "to make a command pool");
+  pool_.handle = pool;
+  submitter_ = std::thread([this] { submit_when_idle(); });
+}
+
+void Timeline::check_alive() const {
+  check_failure();
+  check_validation();
+}
+
+void Timeline::check_progress(VkResult result) {
+  if (result == VK_ERROR_DEVICE_LOST) failure_ = result;
+  check(result, "in queued work");
+}
+
+void Timeline::note_done(uint64_t point) {
+  uint64_t known = done_.load(std::memory_order_relaxed);
+  while (known < point && !done_.compare_exchange_weak(known, point)) {
+  }
+}
+
+bool Timeline::is_done(uint64_t point) {
+  if (point <= done_.load(std::memory_order_acquire)) return true;
+  check_failure();
+  uint64_t reached = 0;
+  check_progress(link_.api.GetSemaphoreCounterValue(link_.device, progress_.handle, &reached));
+  note_done(reached);
+  return point <= reached;
+}
+
+void Timeline::wait_for_submitted(uint64_t point) {
+  if (point <= done_.load(std::memory_order_acquire)) return;
+  check_progress(await(link_, progress_.handle, point));
+  note_done(point);
+}
+
+void Timeline::wait_on_host(uint64_t point) {
+  {
+    const std::scoped_lock lock(mutex_);
+    check_failure();
+    if (point > submitted_) submit({}, {});
+  }
+  wait_for_submitted(point);
+  check_alive();
+}
+
+VkCommandBuffer Timeline::open() {
+  check_alive();
+  const DeviceApi& api = link_.api;
+  if (!is_open_) {
+    if (batches_.size() >= kMostBatches) wait_for_submitted(batches_.front().point);
+    if (!batches_.empty() && is_done(batches_.front().point)) {
+      batches_.push_back(batches_.front());
+      batches_.pop_front();
+    } else {
+      const VkCommandBufferAllocateInfo info{
+          .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+          .commandPool = pool_.handle,
+          .commandBufferCount = 1};
+      VkCommandBuffer made = VK_NULL_HANDLE;
+      check(api.AllocateCommandBuffers(link_.device, &info, &made), "to make a command buffer");
+      batches_.push_back({made, 0});
+    }
+    const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                         .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    check(api.BeginCommandBuffer(batches_.back().commands, &begin), "to record commands");
+    batches_.back().point = submitted_ + 1;
+    queued_.store(submitted_ + 1, std::memory_order_release);
+    is_open_ = true;
+  }
+  const VkMemoryBarrier barrier{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, kWrites,
+                                kReads | kWrites};
+  api.CmdPipelineBarrier(batches_.back().commands, kStages, kStages, 0, 1, &barrier, 0, nullptr, 0,
+                         nullptr);
+  return batches_.back().commands;
+}
+
+void Timeline::close() {
+  // Once some have gathered, the thread is watching the device.
+  const bool is_first = ++gathered_ == 1;
+  if (is_finished_ || gathered_ >= kMostGathered ||
+      (is_first && (submitted_ < kFewBatches || is_done(submitted_ + 1 - kFewBatches)))) {
+    submit({}, {});
+  } else if (is_first) {
+    has_gathered_.notify_one();
+  }
+  check_validation();
+}
+
+void Timeline::submit(Semaphore wait, Semaphore signal) {
+  const std::array semaphores{progress_.handle, signal.handle};
+  const std::array values{submitted_ + 1, signal.value};
+  const uint32_t waits = wait.handle != VK_NULL_HANDLE ? 1 : 0;
+  const uint32_t signals = signal.handle != VK_NULL_HANDLE ? 2 : 1;
+  const VkTimelineSemaphoreSubmitInfo points{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                             nullptr,
+                                             waits,
+                                             &wait.value,
+                                             signals,
+                                             values.data()};
+  const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  VkCommandBuffer commands = is_open_ ? batches_.back().commands : VK_NULL_HANDLE;
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .pNext = &points,
+                          .waitSemaphoreCount = waits,
+                          .pWaitSemaphores = &wait.handle,
+                          .pWaitDstStageMask = &all,
+                          .commandBufferCount = is_open_ ? 1U : 0U,
+                          .pCommandBuffers = &commands,
+                          .signalSemaphoreCount = signals,
+                          .pSignalSemaphores = semaphores.data()};
+  gathered_ = 0;
+  VkResult result = VK_SUCCESS;
+  if (std::exchange(is_open_, false)) result = link_.api.EndCommandBuffer(commands);
+  if (result == VK_SUCCESS) {
+    const od_vulkan_device& app = link_.app;
+    if (app.lock_queue != nullptr) app.lock_queue(app.lock_data);
+    result = link_.api.QueueSubmit(static_cast<VkQueue>(app.queue), 1, &info, VK_NULL_HANDLE);
+    if (app.unlock_queue != nullptr) app.unlock_queue(app.lock_data);
+  }
+  if (result < VK_SUCCESS) {
+    // Calls that have returned lose their commands. From now on the device counts as idle.
+    (void)await(link_, progress_.handle, submitted_);
+    failure_ = result;
+    check(result, "to submit work");
+  }
+  queued_.store(++submitted_, std::memory_order_release);
+}
+
+void Timeline::submit_when_idle() noexcept {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    has_gathered_.wait(lock, [this] { return gathered_ > 0 || is_finished_; });
+    if (is_finished_) return;
+    const uint64_t before = submitted_;
+    lock.unlock();
+    (void)await(link_, progress_.handle, before + 1 - kFewBatches);
+    lock.lock();
+    try {
+      if (submitted_ == before && gathered_ > 0) submit({}, {});
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the next call throws it
+    }
+  }
+}
+
+void Timeline::wait(Semaphore semaphore) {
+  const std::scoped_lock lock(mutex_);
+  check_alive();
+  if (is_open_) submit({}, {});
+  submit(semaphore, {});
+}
+
+void Timeline::signal(Semaphore semaphore) {
+  const std::scoped_lock lock(mutex_);
+  check_alive();
+  submit({}, semaphore);
+}
+
+void Timeline::pause(uint32_t microseconds) {
+  const std::scoped_lock lock(mutex_);
+  check_alive();
+  if (is_open_) submit({}, {});
+  const auto has_ended = [](const std::future<void>& sleeper) {
+    return sleeper.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  };
+  while (!sleepers_.empty() && has_ended(sleepers_.front())) sleepers_.pop_front();
+  const auto sleep = [this, microseconds, from = submitted_, number = paused_ + 1] {
+    (void)await(link_, progress_.handle, from);
+    std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
+    const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr,
+                                     pauses_.handle, number};
+    (void)link_.api.SignalSemaphore(link_.device, &info);
+  };
+  sleepers_.push_back(std::async(std::launch::async, sleep));
+  submit({pauses_.handle, ++paused_}, {});
+}
+
+void Timeline::finish() noexcept {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(is_finished_, true) && !is_open_ && submitted_ <= done_) return;
+  }
+  has_gathered_.notify_one();
+  try {
+    wait_on_host(end());
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device does no more work
+  }
+  if (submitter_.joinable()) submitter_.join();
+  const std::scoped_lock lock(mutex_);
+  sleepers_.clear();
+}
+
+}  // namespace od::rt::vk

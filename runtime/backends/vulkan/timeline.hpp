@@ -1,0 +1,86 @@
+// A device's queue. Each submission raises one timeline semaphore, whose values therefore name
+// points in the work.
+//
+// A submission costs more than most commands. So commands go out at once while the device has
+// little to do, and otherwise gather in a command buffer that a thread submits when it has.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <thread>
+
+#include "backends/vulkan/link.hpp"
+
+namespace od::rt::vk {
+
+// Any thread. Once work has been lost, every function throws that cause.
+class Timeline {
+ public:
+  explicit Timeline(const Link& link);
+  ~Timeline() { finish(); }
+
+  // Calls record(commands, point), under a lock, for commands that come after all earlier ones and
+  // end at `point`.
+  template <class Record>
+  void queue(const Record& record) {
+    const std::scoped_lock lock(mutex_);
+    VkCommandBuffer commands = open();
+    record(commands, submitted_ + 1);
+    close();
+  }
+
+  // Where all that is queued ends.
+  [[nodiscard]] uint64_t end() const { return queued_.load(std::memory_order_acquire); }
+  bool is_done(uint64_t point);
+  void wait_on_host(uint64_t point);
+  // For a point before that of the commands being recorded.
+  void wait_for_submitted(uint64_t point);
+
+  struct Semaphore {
+    VkSemaphore handle = VK_NULL_HANDLE;
+    uint64_t value = 0;
+  };
+  void wait(Semaphore semaphore);
+  void signal(Semaphore semaphore);
+  void pause(uint32_t microseconds);
+
+  // Waits for the queued work, and ends the threads. Later commands are submitted one by one.
+  void finish() noexcept;
+
+ private:
+  struct Batch {
+    VkCommandBuffer commands;
+    uint64_t point;
+  };
+
+  void check_failure() const { check(failure_, "in queued work"); }
+  void check_alive() const;
+  void check_progress(VkResult result);
+  VkCommandBuffer open();
+  void close();
+  void submit(Semaphore wait, Semaphore signal);
+  void submit_when_idle() noexcept;
+  void note_done(uint64_t point);
+
+  const Link& link_;
+  Owned<VkSemaphore, &DeviceApi::DestroySemaphore> progress_, pauses_;
+  Owned<VkCommandPool, &DeviceApi::DestroyCommandPool> pool_;
+  std::atomic<uint64_t> queued_{0}, done_{0};
+  std::atomic<VkResult> failure_{VK_SUCCESS};
+
+  std::mutex mutex_;
+  uint64_t submitted_ = 0;
+  std::deque<Batch> batches_;  // oldest first
+  bool is_open_ = false;       // whether the last batch is still being recorded
+  int gathered_ = 0;
+  uint64_t paused_ = 0;
+  std::deque<std::future<void>> sleepers_;
+  bool is_finished_ = false;
+  std::condition_variable has_gathered_;
+  std::thread submitter_;
+};
+
+}  // namespace od::rt::vk

@@ -1,0 +1,54 @@
+// uint8 with a small radius. Sums across a row fit in 16 bits, so two share a register. Each is then
+// added to the sums of the rows that wait for it.
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#include "common/memory.glsl"
+
+layout(constant_id = 0) const bool kAligned = false;
+layout(constant_id = 1) const int kChannels = 3;
+layout(constant_id = 2) const int kRadius = 2;
+
+const int kReach = kRadius * kChannels, kRunWords = 4;
+#define CONSTANTS float taps[16]; uint border;  // from the edge to the centre
+#include "image/strips.glsl"
+#include "image/stencil.glsl"
+
+uint words[32];
+
+// Bytes `at` and `at + 2`, each in a half-word.
+uint pair_at(int at) {
+  if (at % 4 < 2) return (words[at / 4] >> 8 * (at % 4)) & 0x00FF00FF;
+  return funnel(words[at / 4], words[at / 4 + 1], at % 4) & 0x00FF00FF;
+}
+
+void main() {
+  begin_strip();
+  uint weights[5];
+  UNROLLED(tap, kRadius + 1) weights[tap] = uint(taps[tap]);
+  uint waiting[8][16];
+  UNROLLED(tap, 2 * kRadius) UNROLLED(k, 16) waiting[tap][k] = 0;
+
+  [[dont_unroll]] for (int row = -2 * kRadius; row < job.rows; ++row) {
+    take_row(words);
+    uint run[16];
+    UNROLLED(k, 4) run[k] = 0;
+    UNROLLED(pair, 8) {
+      const int own = 4 * (pair / 2) + pair % 2, first = kFirstByte + own;
+      uint sums = weights[kRadius] * pair_at(first + kReach);
+      UNROLLED(tap, kRadius) {
+        sums += weights[tap] *
+                (pair_at(first + tap * kChannels) + pair_at(first + 2 * kReach - tap * kChannels));
+      }
+      UNROLLED(high, 2) {
+        const int k = own + 2 * high;
+        const uint sum = high == 0 ? sums & 0xFFFF : sums >> 16;
+        run[k / 4] |= (waiting[0][k] + sum * weights[0]) >> 16 << 8 * (k % 4);
+        UNROLLED(tap, 2 * kRadius) {
+          const uint earlier = tap + 1 < 2 * kRadius ? waiting[(tap + 1) % 8][k] : 32768;
+          waiting[tap][k] = earlier + sum * weights[min(tap + 1, 2 * kRadius - 1 - tap)];
+        }
+      }
+    }
+    if (row >= 0) put_row(run);
+  }
+}

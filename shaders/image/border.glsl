@@ -1,0 +1,16 @@
+// What lies beyond an image's edge, as in border.hpp.
+const uint kReflect101 = 0, kReplicate = 1, kZero = 2;
+
+// The index that stands for `at`; -1 means zero.
+int64_t beyond(int64_t at, int64_t extent, uint border) {
+  if (uint64_t(at) < uint64_t(extent)) return at;
+  if (border == kZero) return -1;
+  if (border == kReplicate || extent == 1) return at < 0 ? 0 : extent - 1;
+  while (uint64_t(at) >= uint64_t(extent)) at = at < 0 ? -at : 2 * (extent - 1) - at;
+  return at;
+}
+
+// Of the `2 * reach` elements at the two ends of a row, the one with that number.
+int64_t edge_element(int64_t number, int64_t reach, int64_t elements) {
+  return number < reach ? number : elements - 2 * reach + number;
+}

@@ -1,0 +1,42 @@
+// (x - mean) / deviation, with the bits that the CPU gives. Declare first kFormat, kHasFactor and
+// the constants `mean`, `deviation` and `factor`; scaling.hpp says what they mean.
+#include "common/half.glsl"
+
+const int kFloat32 = 0, kFloat16 = 1, kBFloat16 = 2;
+
+// A device's division may be off by 2.5 in the last place. This mends it by the remainder, in
+// integers. A quotient that is a normal number is never halfway between two floats.
+float divide(float dividend, float divisor) {
+  const uint a = floatBitsToUint(dividend), b = floatBitsToUint(divisor);
+  const uint a_exponent = (a >> 23) & 0xFF, b_exponent = (b >> 23) & 0xFF;
+  const uint bottom = (b & 0x7FFFFF) | 0x800000;
+  uint top = (a & 0x7FFFFF) | 0x800000;
+  const uint lift = top < bottom ? 1 : 0;
+  top <<= lift;
+  const float inverse = 1.0 / float(bottom);
+  uint quotient = uint(float(top) * (inverse * 8388608.0));
+  int remainder = int((top << 23) - quotient * bottom);
+  const int error = int(floor(float(remainder) * inverse));
+  remainder -= error * int(bottom);
+  quotient += error + (2 * remainder > int(bottom) ? 1 : 0);
+  const uint exponent = a_exponent - b_exponent + 126 - lift;
+  if (max(max(a_exponent - 1, b_exponent - 1), exponent) >= 254) return dividend / divisor;
+  return uintBitsToFloat(((a ^ b) & 0x80000000) | ((exponent << 23) + quotient));
+}
+
+// With kHasFactor, it is already rounded to the format.
+float scale(float element, int channel) {
+  precise float difference = element - mean[channel];
+  if (!kHasFactor) return divide(difference, deviation[channel]);
+  precise float product = difference * factor[channel];
+  precise float spread = product * (kFormat == kBFloat16 ? 65537.0 : 8193.0);
+  precise float rounded = spread - (spread - product);
+  return kFormat == kFloat32 ? product : rounded;
+}
+
+// Two results of `scale`, in a format of 16 bits.
+uint pack_results(float low, float high) {
+  const bool is_brain = kFormat == kBFloat16;
+  if (kHasFactor) return pack_exact(low, high, is_brain);
+  return narrow(low, is_brain) | narrow(high, is_brain) << 16;
+}

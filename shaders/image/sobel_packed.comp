@@ -1,0 +1,63 @@
+// uint8 with 1 to 4 channels. It sums down the columns first, in floats, which hold each sum
+// exactly, and so only two rows stay in registers.
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#include "common/memory.glsl"
+
+layout(constant_id = 0) const bool kAligned = false;
+layout(constant_id = 1) const int kReach = 1;  // the channels
+layout(constant_id = 2) const int kGradient = 0;
+const int kMagnitude = 0, kDx = 1;
+
+const int kRadius = 1, kRunWords = kGradient == kMagnitude ? 4 : 8;
+const int kColumns = 16 + 2 * kReach;
+#define CONSTANTS uint border;
+#include "image/strips.glsl"
+#include "image/stencil.glsl"
+
+// Each byte plus 2^15, which needs no conversion. The differences lose that again.
+void take_floats(out float row[24]) {
+  uint words[32];
+  take_row(words);
+  UNROLLED(k, kColumns) row[k] = uintBitsToFloat(BYTE(words, kFirstByte + k) << 8 | 0x47000000);
+}
+
+// The next row takes the place of `above`.
+void make_row(inout float above[24], float level[24]) {
+  float below[24], smoothed[24], difference[24];
+  take_floats(below);
+  UNROLLED(k, kColumns) {
+    smoothed[k] = fma(2.0, level[k], above[k] + below[k]);
+    difference[k] = below[k] - above[k];
+    above[k] = below[k];
+  }
+  uint run[16];
+  UNROLLED(k, kRunWords) run[k] = 0;
+  UNROLLED(k, 16) {
+    const float dx = smoothed[k + 2 * kReach] - smoothed[k];
+    const float dy = fma(2.0, difference[k + kReach], difference[k] + difference[k + 2 * kReach]);
+    // No root of an integer up to 255^2 is within 4e-4 of a half, far more than `sqrt` can be off.
+    const float result = kGradient == kMagnitude ? min(sqrt(fma(dx, dx, dy * dy)), 255.0)
+                                                 : (kGradient == kDx ? dx : dy);
+    // Beside 1.5 * 2^23 it is rounded, and the last bits are that integer.
+    const uint bits = floatBitsToUint(result + 12582912.0);
+    if (kGradient == kMagnitude) {
+      run[k / 4] += (bits - 0x4B400000) << 8 * (k % 4);
+    } else {
+      run[k / 2] |= (bits & 0xFFFF) << 16 * (k % 2);
+    }
+  }
+  put_row(run);
+}
+
+void main() {
+  begin_strip();
+  float even[24], odd[24];
+  take_floats(even);
+  take_floats(odd);
+  // The strip's height is even. The two rows take turns, so that neither is moved.
+  [[dont_unroll]] for (int row = 0; row < job.rows; row += 2) {
+    make_row(even, odd);
+    make_row(odd, even);
+  }
+}

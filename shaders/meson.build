@@ -1,0 +1,58 @@
+# Each shader becomes a header, "shaders/NAME.h", with its SPIR-V in an array named like kName.
+# An entry is a source, or a source and the macro that makes a variant of it.
+shaders = {
+  'common': {
+    'baseline': ['common/baseline.comp'],
+    'gather': ['common/gather.comp'],
+    'gather_by_words': ['common/gather.comp', '-DBY_WORDS'],
+  },
+  'core': {
+    'arithmetic': ['core/arithmetic.comp'],
+    'arithmetic_double': ['core/arithmetic.comp', '-DDOUBLE'],
+    'cast': ['core/cast.comp'],
+    'planes': ['core/planes.comp'],
+    'stack': ['core/stack.comp'],
+    'tiles': ['core/tiles.comp'],
+  },
+  'tests': {'lookup': ['../tests/fixtures/lookup.comp']},
+  'image': {
+    'blur_edges': ['image/blur_edges.comp'],
+    'blur_packed': ['image/blur_packed.comp'],
+    'blur_tiles': ['image/blur_tiles.comp'],
+    'gray': ['image/gray.comp'],
+    'normalize': ['image/normalize.comp'],
+    'place': ['image/place.comp'],
+    'resize_tiles': ['image/resize_tiles.comp'],
+    'resize_weights': ['image/resize_weights.comp'],
+    'resize_wide': ['image/resize_wide.comp'],
+    'sobel_packed': ['image/sobel_packed.comp'],
+    'sobel_plain': ['image/sobel_plain.comp'],
+    'threshold': ['image/threshold.comp'],
+    'upload': ['image/upload.comp'],
+  },
+}
+
+shader_deps = {}
+foreach user, sources : have_vulkan ? shaders : {}
+  headers = []
+  foreach name, recipe : sources
+    variable = 'k'
+    foreach word : name.split('_')
+      variable += word.substring(0, 1).to_upper() + word.substring(1)
+    endforeach
+    headers += custom_target(
+      input: recipe[0],
+      output: f'@name@.h',
+      depfile: f'@name@.d',
+      command: [
+        glslang,
+        ['--quiet', '--target-env', 'vulkan1.2', '-g0', '-I' + meson.current_source_dir()],
+        recipe.get(1, []),
+        ['--vn', variable, '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
+      ],
+    )
+  endforeach
+  shader_deps += {
+    user: declare_dependency(sources: headers, include_directories: '..'),
+  }
+endforeach

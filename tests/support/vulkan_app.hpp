@@ -1,0 +1,66 @@
+// A Vulkan app for opdock to adopt. A message of the validation layer fails the test.
+#pragma once
+
+#include <vulkan/vulkan.h>
+
+#include <atomic>
+#include <mutex>
+#include <opdock/opdock.hpp>
+#include <vector>
+
+namespace test {
+
+// Makes Vulkan's functions fail for opdock, and counts some.
+struct Faults {
+  std::atomic<VkResult> submit{VK_SUCCESS}, allocate{VK_SUCCESS}, wait{VK_SUCCESS};
+  std::atomic<int> submissions{0}, allocations{0}, command_buffers{0}, pipelines{0}, waits{0};
+};
+
+// One at a time.
+class VulkanApp {
+ public:
+  // Beyond those that any adopted device needs.
+  enum Features : uint8_t { kNone = 0, kNarrowStorage = 1, kInt64 = 2, kUsual = 3, kDoubles = 4 };
+
+  explicit VulkanApp(int features = kUsual);
+  VulkanApp(const VulkanApp&) = delete;
+  VulkanApp& operator=(const VulkanApp&) = delete;
+  ~VulkanApp();
+
+  od_vulkan_device described();
+  DLDevice adopt();
+
+  struct Buffer {
+    od_vulkan_buffer handle;
+    uint8_t* mapped;
+  };
+  // It allows no transfers.
+  Buffer make_buffer(uint64_t bytes);
+  VkSemaphore make_semaphore(VkSemaphoreType type);
+  void signal(VkSemaphore semaphore, uint64_t value);
+  uint64_t value_of(VkSemaphore semaphore);
+  void await(VkSemaphore semaphore, uint64_t value);
+
+  Faults faults;
+  VkPhysicalDeviceTimelineSemaphoreFeatures timelines{};
+
+ private:
+  void start_instance();
+
+  VkPhysicalDeviceFeatures2 base_{};
+  VkPhysicalDeviceBufferDeviceAddressFeatures addresses_{};
+  VkPhysicalDevice8BitStorageFeatures bytes_{};
+  VkPhysicalDevice16BitStorageFeatures halves_{};
+  VkDeviceCreateInfo info_{};
+  VkInstance instance_{};
+  VkDebugUtilsMessengerEXT messenger_{};
+  VkPhysicalDevice physical_{};
+  VkDevice device_{};
+  VkQueue queue_{};
+  std::mutex queue_mutex_;
+  DLDevice adopted_{};
+  std::vector<std::pair<VkBuffer, VkDeviceMemory>> buffers_;
+  std::vector<VkSemaphore> semaphores_;
+};
+
+}  // namespace test
