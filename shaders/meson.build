@@ -16,12 +16,12 @@ shaders = {
   },
   'tests': {'lookup': ['../tests/fixtures/lookup.comp']},
   'image': {
-    'blur_edges': ['image/blur_edges.comp'],
     'blur_packed': ['image/blur_packed.comp'],
     'blur_tiles': ['image/blur_tiles.comp'],
     'gray': ['image/gray.comp'],
     'normalize': ['image/normalize.comp'],
     'place': ['image/place.comp'],
+    'resize_bytes': ['image/resize_bytes.comp'],
     'resize_tiles': ['image/resize_tiles.comp'],
     'resize_weights': ['image/resize_weights.comp'],
     'resize_wide': ['image/resize_wide.comp'],

@@ -46,8 +46,7 @@ struct RoundsJob : StripJob {
 
 // Whether stencil.glsl takes the images. It gains nothing on narrow ones.
 inline bool suits_stencil(const Images& x, int64_t item) {
-  return item == 1 && x.channels <= kMostChannels && x.row_elements() >= 2 * vulkan::kWarp &&
-         x.height <= INT32_MAX / 64;
+  return item == 1 && x.channels <= kMostChannels && x.row_elements() >= 2 * vulkan::kWarp;
 }
 
 // The height of its strips for a call.

@@ -9,7 +9,7 @@ layout(constant_id = 0) const int kGrain = 4;   // bytes that move together: 1, 
 layout(constant_id = 1) const int kGrains = 1;  // of a unit: at most 4
 const int kSide = kGrains == 1 ? 64 : 32;       // units
 const int kLine = kSide * kGrains;
-const int kTogether = 8;  // loads that a thread has in flight
+const int kEach = kSide * kLine / kThreads;
 
 layout(push_constant) uniform Constants {
   HEADER;
@@ -26,16 +26,15 @@ void main() {
   int64_t at[4];
   locate(Indexer(table), GROUP, at);
   const uint height = uint(min(rows - at[2], kSide)), width = uint(min(columns - at[3], kSide));
-  [[dont_unroll]] for (uint first = THREAD; first < kSide * kLine; first += kTogether * kThreads) {
-    uint loaded[kTogether];
-    UNROLLED(k, kTogether) {
-      const uint row = min((first + k * kThreads) / kLine, height - 1);
-      const uint grain = min((first + k * kThreads) % kLine, width * kGrains - 1);
-      loaded[k] = load_unit(from + at[1] + row * from_pitch + grain * kGrain, kGrain).x;
-    }
-    UNROLLED(k, kTogether) {
-      held[place((first + k * kThreads) / kLine, (first + k * kThreads) % kLine)] = loaded[k];
-    }
+  uint loaded[32];
+  UNROLLED(k, kEach) {
+    const uint next = uint(k * kThreads + THREAD);
+    const uint row = min(next / kLine, height - 1), grain = min(next % kLine, width * kGrains - 1);
+    loaded[k] = load_unit(from + at[1] + row * from_pitch + grain * kGrain, kGrain).x;
+  }
+  UNROLLED(k, kEach) {
+    const uint next = uint(k * kThreads + THREAD);
+    held[place(next / kLine, next % kLine)] = loaded[k];
   }
   barrier();
   [[dont_unroll]] for (uint first = THREAD; first < width * kLine; first += 8 * kThreads) {

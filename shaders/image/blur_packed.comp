@@ -13,6 +13,12 @@ const int kReach = kRadius * kChannels, kRunWords = 4;
 #include "image/strips.glsl"
 #include "image/stencil.glsl"
 
+ivec2 weights_at(int y, int x) {
+  return ivec2(taps[min(y, 2 * kRadius - y)] * taps[min(x, 2 * kRadius - x)], 0);
+}
+
+uint result_of(ivec2 sums) { return (sums.x + 32768) >> 16; }
+
 uint words[32];
 
 // Bytes `at` and `at + 2`, each in a half-word.
@@ -51,4 +57,5 @@ void main() {
     }
     if (row >= 0) put_row(run);
   }
+  mend_edges();
 }

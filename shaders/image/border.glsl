@@ -9,8 +9,3 @@ int64_t beyond(int64_t at, int64_t extent, uint border) {
   while (uint64_t(at) >= uint64_t(extent)) at = at < 0 ? -at : 2 * (extent - 1) - at;
   return at;
 }
-
-// Of the `2 * reach` elements at the two ends of a row, the one with that number.
-int64_t edge_element(int64_t number, int64_t reach, int64_t elements) {
-  return number < reach ? number : elements - 2 * reach + number;
-}

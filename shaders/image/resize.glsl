@@ -1,4 +1,4 @@
-// What the two resizing shaders share: the sums of arithmetic.hpp, and what becomes of them.
+// What the resizing shaders share: the sums of arithmetic.hpp, and what becomes of them.
 #include "common/memory.glsl"
 
 layout(constant_id = 1) const int kMath = 0;

@@ -5,15 +5,27 @@
 #include "common/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;
-layout(constant_id = 1) const int kReach = 1;  // the channels
+layout(constant_id = 1) const int kChannels = 1;
 layout(constant_id = 2) const int kGradient = 0;
 const int kMagnitude = 0, kDx = 1;
 
-const int kRadius = 1, kRunWords = kGradient == kMagnitude ? 4 : 8;
+const int kRadius = 1, kReach = kChannels, kRunWords = kGradient == kMagnitude ? 4 : 8;
 const int kColumns = 16 + 2 * kReach;
 #define CONSTANTS uint border;
 #include "image/strips.glsl"
 #include "image/stencil.glsl"
+
+uint result_of(float dx, float dy) {
+  // No root of an integer up to 255^2 is within 4e-4 of a half, far more than `sqrt` can be off.
+  const float result = kGradient == kMagnitude ? min(sqrt(fma(dx, dx, dy * dy)), 255.0)
+                                               : (kGradient == kDx ? dx : dy);
+  // Beside 1.5 * 2^23 it is rounded, and the last bits are that integer.
+  return floatBitsToUint(result + 12582912.0) - 0x4B400000;
+}
+
+ivec2 weights_at(int y, int x) { return ivec2((x - 1) * (2 - abs(y - 1)), (y - 1) * (2 - abs(x - 1))); }
+
+uint result_of(ivec2 sums) { return result_of(float(sums.x), float(sums.y)); }
 
 // Each byte plus 2^15, which needs no conversion. The differences lose that again.
 void take_floats(out float row[24]) {
@@ -36,13 +48,9 @@ void make_row(inout float above[24], float level[24]) {
   UNROLLED(k, 16) {
     const float dx = smoothed[k + 2 * kReach] - smoothed[k];
     const float dy = fma(2.0, difference[k + kReach], difference[k] + difference[k + 2 * kReach]);
-    // No root of an integer up to 255^2 is within 4e-4 of a half, far more than `sqrt` can be off.
-    const float result = kGradient == kMagnitude ? min(sqrt(fma(dx, dx, dy * dy)), 255.0)
-                                                 : (kGradient == kDx ? dx : dy);
-    // Beside 1.5 * 2^23 it is rounded, and the last bits are that integer.
-    const uint bits = floatBitsToUint(result + 12582912.0);
+    const uint bits = result_of(dx, dy);
     if (kGradient == kMagnitude) {
-      run[k / 4] += (bits - 0x4B400000) << 8 * (k % 4);
+      run[k / 4] += bits << 8 * (k % 4);
     } else {
       run[k / 2] |= (bits & 0xFFFF) << 16 * (k % 2);
     }
@@ -60,4 +68,5 @@ void main() {
     make_row(even, odd);
     make_row(odd, even);
   }
+  mend_edges();
 }

@@ -9,7 +9,6 @@ const int kMagnitude = 0, kDx = 1;
 const int kRows = 8;
 
 #define CONSTANTS uint border;
-#define JOB_MEMBERS int only_edges;  // the first and the last pixel of each row
 #include "image/strips.glsl"
 #include "image/border.glsl"
 
@@ -22,8 +21,7 @@ void main() {
   const Job job = find_job();
   const Strip strip = strip_of(job, kWarp);
   const int64_t channels = job.x.channels, elements = row_elements(job.x);
-  int64_t at = strip.left + LANE;
-  if (job.only_edges != 0) at = edge_element(at, channels, elements);
+  const int64_t at = strip.left + LANE;
   if (!strip.exists || at >= elements) return;
 
   int64_t left = at - channels, right = at + channels;

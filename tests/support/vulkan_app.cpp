@@ -53,6 +53,8 @@ PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
       {"vkAllocateMemory",
        erased(Watched<vkAllocateMemory, &Faults::allocations, &Faults::allocate>::call)},
       {"vkWaitSemaphores", erased(Watched<vkWaitSemaphores, &Faults::waits, &Faults::wait>::call)},
+      {"vkGetSemaphoreCounterValue",
+       erased(Watched<vkGetSemaphoreCounterValue, &Faults::waits, &Faults::wait>::call)},
       {"vkAllocateCommandBuffers",
        erased(Watched<vkAllocateCommandBuffers, &Faults::command_buffers>::call)},
       {"vkCreateComputePipelines",

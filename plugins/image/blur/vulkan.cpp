@@ -1,6 +1,5 @@
 #include "image/blur/kernels.hpp"
 #include "image/strips_vulkan.hpp"
-#include "shaders/blur_edges.h"
 #include "shaders/blur_packed.h"
 #include "shaders/blur_tiles.h"
 
@@ -14,7 +13,6 @@ void blur_vulkan(Call call, State<Blur> blur) {
   const Taps& taps = blur->gaussian.of(item);
   const int rows = stencil_rows(call, 36);
   JobList<StripJob> packed(call);
-  JobList<StripJob> edges(call);
   JobList<StripJob> tiles(call);
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     StripJob job(call.input(0, sample), call.output(0, sample));
@@ -24,8 +22,6 @@ void blur_vulkan(Call call, State<Blur> blur) {
       job.spread_rows(rows);
       const int64_t warps = job.cut(x.row_elements(), kWarpBytes);
       packed.add(job, warps, job.is_aligned(), specialized(x.channels, taps.radius));
-      const int64_t edge_warps = job.cover(x.count, 1, x.height * 2 * reach, 1, kWarp);
-      edges.add(job, edge_warps, false, specialized(taps.radius));
     } else {
       job.rows = kTileRows;
       const int64_t groups = job.cut(x.row_elements(), (kTileSums - 2 * reach) / 16 * 16);
@@ -38,7 +34,6 @@ void blur_vulkan(Call call, State<Blur> blur) {
   } constants{{}, static_cast<uint32_t>(blur->border)};
   std::copy_n(taps.weights.begin(), taps.radius + 1, constants.half.begin());
   packed.dispatch(kBlurPacked, constants);
-  edges.dispatch(kBlurEdges, constants);
   tiles.dispatch(kBlurTiles, constants);
 }
 

@@ -2,6 +2,7 @@
 #include "image/resize/kernels.hpp"
 #include "image/resize/vulkan_weights.hpp"
 #include "image/strips_vulkan.hpp"
+#include "shaders/resize_bytes.h"
 #include "shaders/resize_tiles.h"
 #include "shaders/resize_wide.h"
 
@@ -10,8 +11,8 @@ namespace {
 
 using namespace od::vulkan;
 
-constexpr int kTileRows = 32;
-constexpr int kMostStripRows = 64;
+constexpr int kTileRows = 16;
+constexpr int kMostStripRows = 32;
 
 // As in resize.glsl.
 enum class Math : uint8_t { kFixed, kRoundedOnce, kFloats };
@@ -20,12 +21,23 @@ struct Job : StripJob {
   AxisTable across, down;
 };
 
-// The taps of a shader that is unrolled for them, or 0.
-int unrolled_taps(const Images& x, int taps) {
-  for (const int unrolled : {1, 2, 4, 6, 8, 12, 16}) {
-    if (unrolled >= taps) return unrolled <= std::min(x.width, x.height) ? unrolled : 0;
-  }
-  return 0;
+struct Axes {
+  Axis across, down;
+};
+
+struct Taps {
+  int across, down;
+};
+
+// Of resize_bytes.comp.
+constexpr int kLongestStep = 8;
+constexpr int kMostHeldRows = 32;
+
+// The next numbers of taps that it has a variant for.
+Taps rounded_up(Taps taps) {
+  const auto round = [](int count, int step) { return (count + step - 1) / step * step; };
+  const auto step = [](int count) { return count == 1 ? 1 : (count <= kLongestStep ? 2 : 4); };
+  return {round(taps.across, step(taps.across)), round(taps.down, step(taps.down))};
 }
 
 // The most output rows whose inputs fit in a tile; at least one.
@@ -52,36 +64,58 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
   if (!resizing.is_bytes) math = Math::kFloats;
   const int format = resizing.normalizes ? static_cast<int>(resizing.scaling.type) : -1;
   const bool has_factor = resizing.is_bytes && resizing.scaling.has_byte_factors;
+
+  // Regions with few taps all take the most that any has, so that they are one dispatch.
+  auto* const axes = call.scratch<Axes>(std::ssize(regions));
+  Taps usual{1, 1};
   int64_t pixels = 0;
-  for (const auto& [x, y, flag] : regions) pixels += y.count * y.height * y.width;
+  for (size_t at = 0; at < regions.size(); ++at) {
+    const auto& [x, y, flag] = regions[at];
+    axes[at] = {{x.width, y.width, sampling}, {x.height, y.height, sampling}};
+    const Taps own{taps_of(axes[at].across), taps_of(axes[at].down)};
+    if (std::max(own.across, own.down) <= kLongestStep) {
+      usual = {std::max(usual.across, own.across), std::max(usual.down, own.down)};
+    }
+    pixels += y.count * y.height * y.width;
+  }
   const int most_rows = rows_to_fill(pixels / kWarp, 4, kMostStripRows);
 
   WeightTables tables(call, 2 * std::ssize(regions), sampling, math == Math::kFixed);
+  JobList<Job> bytes(call, std::ssize(regions));
   JobList<Job> tiles(call, std::ssize(regions));
   JobList<Job> wide(call, std::ssize(regions));
-  for (const Region& region : regions) {
-    const auto& [x, y, flag] = region;
-    const Axis across(x.width, y.width, sampling);
-    const Axis down(x.height, y.height, sampling);
-    const int taps = std::max(taps_of(across), taps_of(down));
-    const int unrolled = math == Math::kFixed ? unrolled_taps(x, taps) : 0;
-    Job job{{x, target_of(region)},
-            tables.add(across, std::max(unrolled, taps_of(across))),
-            tables.add(down, std::max(unrolled, taps_of(down)))};
-    const auto variant = specialized(math, x.channels, format, has_factor, unrolled);
-    if (taps > kMostLaneTaps) {
-      const int64_t groups = job.cut(y.row_elements(), 1);
-      wide.add(job, groups * kWarps, false, variant);
-    } else {
-      job.spread_rows(std::min(most_rows, rows_in_tile(down, job.down.taps)));
-      const int64_t warps = job.cut(math == Math::kFixed ? y.width : y.row_elements(), kWarp);
-      tiles.add(job, warps, false, variant);
+  for (size_t at = 0; at < regions.size(); ++at) {
+    const auto& [x, y, flag] = regions[at];
+    const auto& [across, down] = axes[at];
+    const Taps own{taps_of(across), taps_of(down)};
+    const Taps padded =
+        rounded_up({std::max(own.across, usual.across), std::max(own.down, usual.down)});
+    const bool is_wide = std::max(own.across, own.down) > kMostLaneTaps;
+    const bool is_held = math == Math::kFixed && !is_wide && padded.across <= x.width &&
+                         padded.down <= std::min<int64_t>(x.height, kMostHeldRows);
+    const Taps taps = is_held ? padded : own;
+    Job job{
+        {x, target_of(regions[at])}, tables.add(across, taps.across), tables.add(down, taps.down)};
+    if (is_held) {
+      const bool has_steps = taps.across > kLongestStep;
+      job.spread_rows(most_rows);
+      const int64_t warps = job.cut(y.width, kWarp);
+      bytes.add(job, warps, false,
+                specialized(math, x.channels, format, has_factor, has_steps ? 4 : taps.across,
+                            has_steps, taps.down));
+      continue;
     }
+    if (!is_wide) job.spread_rows(std::min(most_rows, rows_in_tile(down, taps.down)));
+    const int64_t strips = job.cut(y.row_elements(), is_wide ? 1 : kWarp);
+    (is_wide ? wide : tiles)
+        .add(job, is_wide ? strips * kWarps : strips, false,
+             specialized(math, x.channels, format, has_factor));
   }
   const struct {
     ScalingConstants scaling;
     const std::byte* tables;
   } constants{ScalingConstants(resizing.scaling), tables.fill()};
+  bytes.dispatch(kResizeBytes, constants);
   tiles.dispatch(kResizeTiles, constants);
   wide.dispatch(kResizeWide, constants);
 }

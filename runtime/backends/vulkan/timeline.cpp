@@ -8,6 +8,7 @@ namespace {
 constexpr uint64_t kFewBatches = 2;  // one that runs, and one that is ready to
 constexpr size_t kMostBatches = 256;
 constexpr int kMostGathered = 64;
+constexpr std::chrono::microseconds kLongestPoll(500);
 
 constexpr VkPipelineStageFlags kStages =
     VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
@@ -84,6 +85,9 @@ void Timeline::wait_on_host(uint64_t point) {
     check_failure();
     if (point > submitted_) submit({}, {});
   }
+  // A sleeping thread wakes tens of microseconds late, which matters after short work.
+  const auto limit = std::chrono::steady_clock::now() + kLongestPoll;
+  while (!is_done(point) && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
   wait_for_submitted(point);
   check_alive();
 }
@@ -120,15 +124,19 @@ VkCommandBuffer Timeline::open() {
 }
 
 void Timeline::close() {
-  // Once some have gathered, the thread is watching the device.
-  const bool is_first = ++gathered_ == 1;
-  if (is_finished_ || gathered_ >= kMostGathered ||
-      (is_first && (submitted_ < kFewBatches || is_done(submitted_ + 1 - kFewBatches)))) {
+  if (++gathered_ >= kMostGathered) submit({}, {});
+  check_validation();
+}
+
+void Timeline::send() {
+  const std::scoped_lock lock(mutex_);
+  if (!is_open_ || (is_watched_ && !is_finished_)) return;
+  if (is_finished_ || submitted_ < kFewBatches || is_done(submitted_ + 1 - kFewBatches)) {
     submit({}, {});
-  } else if (is_first) {
+  } else {
+    is_watched_ = true;
     has_gathered_.notify_one();
   }
-  check_validation();
 }
 
 void Timeline::submit(Semaphore wait, Semaphore signal) {
@@ -154,6 +162,7 @@ void Timeline::submit(Semaphore wait, Semaphore signal) {
                           .signalSemaphoreCount = signals,
                           .pSignalSemaphores = semaphores.data()};
   gathered_ = 0;
+  is_watched_ = false;
   VkResult result = VK_SUCCESS;
   if (std::exchange(is_open_, false)) result = link_.api.EndCommandBuffer(commands);
   if (result == VK_SUCCESS) {
@@ -174,14 +183,14 @@ void Timeline::submit(Semaphore wait, Semaphore signal) {
 void Timeline::submit_when_idle() noexcept {
   std::unique_lock lock(mutex_);
   while (true) {
-    has_gathered_.wait(lock, [this] { return gathered_ > 0 || is_finished_; });
+    has_gathered_.wait(lock, [this] { return is_watched_ || is_finished_; });
     if (is_finished_) return;
     const uint64_t before = submitted_;
     lock.unlock();
     (void)await(link_, progress_.handle, before + 1 - kFewBatches);
     lock.lock();
     try {
-      if (submitted_ == before && gathered_ > 0) submit({}, {});
+      if (submitted_ == before && is_watched_) submit({}, {});
     } catch (...) {  // NOLINT(bugprone-empty-catch): the next call throws it
     }
   }

@@ -23,7 +23,7 @@ class Timeline {
   ~Timeline() { finish(); }
 
   // Calls record(commands, point), under a lock, for commands that come after all earlier ones and
-  // end at `point`.
+  // end at `point`. They may wait for `send`.
   template <class Record>
   void queue(const Record& record) {
     const std::scoped_lock lock(mutex_);
@@ -31,6 +31,9 @@ class Timeline {
     record(commands, submitted_ + 1);
     close();
   }
+
+  // Sees to it that what is queued reaches the device, now or as soon as that needs it.
+  void send();
 
   // Where all that is queued ends.
   [[nodiscard]] uint64_t end() const { return queued_.load(std::memory_order_acquire); }
@@ -76,6 +79,7 @@ class Timeline {
   std::deque<Batch> batches_;  // oldest first
   bool is_open_ = false;       // whether the last batch is still being recorded
   int gathered_ = 0;
+  bool is_watched_ = false;  // whether the thread is to submit it
   uint64_t paused_ = 0;
   std::deque<std::future<void>> sleepers_;
   bool is_finished_ = false;

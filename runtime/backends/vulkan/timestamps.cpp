@@ -32,6 +32,7 @@ Timestamps::Reading* Timestamps::record() {
                                 reading->query);
     reading->point = point;
   });
+  timeline_.send();
   return reading;
 }
 

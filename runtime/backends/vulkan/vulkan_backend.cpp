@@ -66,7 +66,14 @@ class Devices final : public VulkanBackend {
   }
 
   void* enter(int /*device*/) override { return nullptr; }
-  void leave(int /*device*/, void* /*previous*/) noexcept override {}
+
+  // A kernel's dispatches go out together.
+  void leave(int device, void* /*previous*/) noexcept override {
+    try {
+      if (Context* context = started(device)) context->timeline().send();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the next call or wait throws it
+    }
+  }
 
   void* allocate(int device, Memory kind, size_t bytes) override {
     return on(device).heap(kind).allocate(bytes);
@@ -83,11 +90,13 @@ class Devices final : public VulkanBackend {
   void transfer(int device, void* /*stream*/, Direction direction, void* to, const void* from,
                 size_t bytes) override {
     on(device).transfer(direction, to, from, bytes);
+    on(device).timeline().send();
   }
 
   void copy(int device, void* /*stream*/, void* to, const void* from, const Walk<2>& walk,
             int64_t item) override {
     on(device).copy(to, from, walk, item);
+    on(device).timeline().send();
   }
 
   void* create_stream(int /*device*/) override { return reinterpret_cast<void*>(++streams_); }
