@@ -44,9 +44,11 @@ struct RoundsJob : StripJob {
   }
 };
 
-// Whether stencil.glsl takes the images. It gains nothing on narrow ones.
-inline bool suits_stencil(const Images& x, int64_t item) {
-  return item == 1 && x.channels <= kMostChannels && x.row_elements() >= 2 * vulkan::kWarp;
+// Whether stencil.glsl takes the images. It gains nothing on narrow ones, and counts in 32 bits.
+inline bool suits_stencil(const Images& x, int64_t item, int radius) {
+  return item == 1 && x.height > radius && x.channels <= kMostChannels &&
+         x.row_elements() >= 2 * vulkan::kWarp &&
+         std::max(x.height, x.row_elements()) < int64_t{1} << 29;
 }
 
 // The height of its strips for a call.

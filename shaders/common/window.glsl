@@ -14,19 +14,18 @@ const int kChunkBytes = 4 * kChunkWords;
 const int kChunks =
     ((kAligned ? kAlignedSkip : kChunkBytes - 1) + 4 * kWindowWords + kChunkBytes - 1) / kChunkBytes;
 
-// Only the bytes from `begin` to `end` of the window exist. Others are zero, or their neighbours'.
+// Only the bytes from `begin` to `end` of the window exist. The others get any value.
 // Reading is apart from this, so that other work can hide the wait between the two.
-void fetch(out Window window, Address at, int begin, int end) {
+void fetch(inout Window window, Address at, int begin, int end) {
   window.skip = kAligned ? kAlignedSkip : int(at) & (kChunkBytes - 1);
   at -= window.skip;
   begin += window.skip;
   end = begin < end + window.skip ? end + window.skip : 0;
   UNROLLED(k, kChunks) {
-    uvec4 chunk = uvec4(0);
     if (k * kChunkBytes < end && (k + 1) * kChunkBytes > begin) {
-      chunk = load_unit(at + k * kChunkBytes, kChunkBytes);
+      const uvec4 chunk = load_unit(at + k * kChunkBytes, kChunkBytes);
+      UNROLLED(n, kChunkWords) window.raw[k * kChunkWords + n] = chunk[n];
     }
-    UNROLLED(n, kChunkWords) window.raw[k * kChunkWords + n] = chunk[n];
   }
 }
 
@@ -50,6 +49,7 @@ void read(Window window, out uint words[32]) {
 
 void load(out uint words[32], Address at, int begin, int end) {
   Window window;
+  UNROLLED(k, kChunks * kChunkWords) window.raw[k] = 0;
   fetch(window, at, begin, end);
   read(window, words);
 }

@@ -7,9 +7,10 @@
 layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kChannels = 3;
 layout(constant_id = 2) const int kRadius = 2;
+layout(constant_id = 3) const uint kBorder = 0;
 
 const int kReach = kRadius * kChannels, kRunWords = 4;
-#define CONSTANTS float taps[16]; uint border;  // from the edge to the centre
+#define CONSTANTS float taps[16];  // from the edge to the centre
 #include "image/strips.glsl"
 #include "image/stencil.glsl"
 
@@ -31,7 +32,7 @@ void main() {
   begin_strip();
   uint weights[5];
   UNROLLED(tap, kRadius + 1) weights[tap] = uint(taps[tap]);
-  uint waiting[8][16];
+  float waiting[8][16];
   UNROLLED(tap, 2 * kRadius) UNROLLED(k, 16) waiting[tap][k] = 0;
 
   [[dont_unroll]] for (int row = -2 * kRadius; row < job.rows; ++row) {
@@ -47,11 +48,16 @@ void main() {
       }
       UNROLLED(high, 2) {
         const int k = own + 2 * high;
-        const uint sum = high == 0 ? sums & 0xFFFF : sums >> 16;
-        run[k / 4] |= (waiting[0][k] + sum * weights[0]) >> 16 << 8 * (k % 4);
+        // Less 2^15, so that a float holds each total and a half beside it, which breaks the ties.
+        precise float sum =
+            uintBitsToFloat((high == 0 ? sums & 0xFFFF : sums >> 16) + 0x4B000000) - 8421376.0;
+        precise float total = fma(sum, taps[0], waiting[0][k]);
+        // Beside 1.5 * 2^23 it is rounded, and the last bits are that integer.
+        const float rounded = fma(total, 1.0 / 65536, 12582912.0 + 128.0);
+        run[k / 4] += (floatBitsToUint(rounded) - 0x4B400000) << 8 * (k % 4);
         UNROLLED(tap, 2 * kRadius) {
-          const uint earlier = tap + 1 < 2 * kRadius ? waiting[(tap + 1) % 8][k] : 32768;
-          waiting[tap][k] = earlier + sum * weights[min(tap + 1, 2 * kRadius - 1 - tap)];
+          const float earlier = tap + 1 < 2 * kRadius ? waiting[(tap + 1) % 8][k] : 0.5;
+          waiting[tap][k] = fma(sum, taps[min(tap + 1, 2 * kRadius - 1 - tap)], earlier);
         }
       }
     }

@@ -7,11 +7,11 @@
 layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kChannels = 1;
 layout(constant_id = 2) const int kGradient = 0;
+layout(constant_id = 3) const uint kBorder = 0;
 const int kMagnitude = 0, kDx = 1;
 
 const int kRadius = 1, kReach = kChannels, kRunWords = kGradient == kMagnitude ? 4 : 8;
 const int kColumns = 16 + 2 * kReach;
-#define CONSTANTS uint border;
 #include "image/strips.glsl"
 #include "image/stencil.glsl"
 
@@ -31,7 +31,11 @@ uint result_of(ivec2 sums) { return result_of(float(sums.x), float(sums.y)); }
 void take_floats(out float row[24]) {
   uint words[32];
   take_row(words);
-  UNROLLED(k, kColumns) row[k] = uintBitsToFloat(BYTE(words, kFirstByte + k) << 8 | 0x47000000);
+  UNROLLED(k, kColumns) {
+    const int at = kFirstByte + k;
+    const uint moved = at % 4 == 0 ? words[at / 4] << 8 : words[at / 4] >> 8 * (at % 4 - 1);
+    row[k] = uintBitsToFloat((moved & 0xFF00) | 0x47000000);
+  }
 }
 
 // The next row takes the place of `above`.

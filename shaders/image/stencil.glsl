@@ -1,9 +1,12 @@
 // For a warp that walks down a strip of bytes, 16 to a lane, with kReach more on either side and
 // kRadius more rows above and below. Beyond a row's ends it sees any bytes, and `mend_edges` makes
-// the elements there again. Declare first those two, kChannels, kAligned, kRunWords and a constant
-// `border`.
+// the elements there again. Declare first those two, kChannels, kBorder, kAligned and
+// kRunWords.
+#extension GL_KHR_memory_scope_semantics : require
+
 const int kHaloWords = (kReach + 3) / 4;
-const int kWindowWords = 4 + 2 * kHaloWords, kChunkWords = 4, kAlignedSkip = 16 - 4 * kHaloWords;
+const int kWindowWords = 4 + 2 * kHaloWords, kChunkWords = kAligned ? 4 : 2,
+          kAlignedSkip = 16 - 4 * kHaloWords;
 // Where the first element that a lane needs lies in its words.
 const int kFirstByte = 4 * kHaloWords - kReach;
 #include "common/window.glsl"
@@ -12,21 +15,20 @@ const int kFirstByte = 4 * kHaloWords - kReach;
 
 Job job;
 Window ahead;
-Address column, next_row, target;
-int64_t line;  // the row that is fetched next
+Address column, target;
+int line;  // the row that is taken next
 int row_begin, row_end, rows_left, run_bytes;
 
-void fetch_row() {
-  Address from = next_row;
-  int end = row_end;
-  if (uint64_t(line) >= uint64_t(job.x.height)) {
-    const int64_t y = beyond(line, job.x.height, border);
-    from = column + y * job.x.row_step;
-    if (y < 0) end = row_begin;
-  }
-  fetch(ahead, from, row_begin, end);
-  next_row += job.x.row_step;
-  ++line;
+// As `beyond`, without a branch, for an extent over kRadius. Any index stands for a zero.
+int inside(int at, int extent) {
+  if (kBorder == kReflect101) at = extent - 1 - abs(extent - 1 - abs(at));
+  return clamp(at, 0, extent - 1);
+}
+
+bool is_zero(int at, int extent) { return kBorder == kZero && uint(at) >= uint(extent); }
+
+void fetch_row(int y) {
+  fetch(ahead, column + inside(y, int(job.x.height)) * job.x.row_step, row_begin, row_end);
 }
 
 void begin_strip() {
@@ -36,18 +38,18 @@ void begin_strip() {
   row_begin = nearby(-offset);
   row_end = nearby(row_elements(job.x) - offset);
   column = row_of(job.x, strip.image, 0) + offset;
-  line = strip.top - kRadius;
-  next_row = column + line * job.x.row_step;
+  line = int(strip.top) - kRadius;
   target = row_of(job.y, strip.image, strip.top) + strip.left * (kRunWords / 4);
-  rows_left = strip.exists ? nearby(job.x.height - strip.top) : 0;
+  rows_left = strip.exists ? int(job.x.height - strip.top) : 0;
   run_bytes = nearby(min(row_elements(job.x) - strip.left, 16l * kWarp)) * (kRunWords / 4);
-  fetch_row();
+  fetch_row(line);
 }
 
 // The rows in turn, from the highest.
 void take_row(out uint words[32]) {
   read(ahead, words);
-  fetch_row();
+  UNROLLED(k, kWindowWords) words[k] = is_zero(line, int(job.x.height)) ? 0 : words[k];
+  fetch_row(++line);
 }
 
 // All warps put `job.rows` rows, so that they meet the same barriers.
@@ -61,35 +63,39 @@ void put_row(uint run[16]) {
 ivec2 weights_at(int y, int x);
 uint result_of(ivec2 sums);
 
-uint filter_slowly(int64_t image, int64_t y, int64_t pixel, int channel) {
-  int64_t columns[9];
-  UNROLLED(x, 2 * kRadius + 1) columns[x] = beyond(pixel + x - kRadius, job.x.width, border);
+uint filter_slowly(Address image, int y, int pixel) {
+  const int size = 2 * kRadius + 1, height = int(job.x.height), width = int(job.x.width);
+  const int together = kRadius <= 2 ? size : 1;  // rows whose loads are in flight
   ivec2 sums = ivec2(0);
-  for (int down = 0; down <= 2 * kRadius; ++down) {
-    const int64_t source = beyond(y + down - kRadius, job.x.height, border);
-    const Address row = row_of(job.x, image, max(source, 0l)) + channel;
-    UNROLLED(x, 2 * kRadius + 1) {
-      const int value = int(load_unit(row + max(columns[x], 0l) * kChannels, 1).x);
-      if (source >= 0 && columns[x] >= 0) sums += weights_at(down, x) * value;
+  for (int first = 0; first < size; first += together) {
+    UNROLLED(k, together) {
+      const int source = y + first + k - kRadius;
+      BytesIn row = BytesIn(image + inside(source, height) * job.x.row_step);
+      UNROLLED(x, size) {
+        const int value = int(uint(row.at[inside(pixel + x - kRadius, width) * kChannels]));
+        const bool counts = !is_zero(source, height) && !is_zero(pixel + x - kRadius, width);
+        sums += weights_at(first + k, x) * (counts ? value : 0);
+      }
     }
   }
   return result_of(sums);
 }
 
 void mend_edges() {
-  groupMemoryBarrier();
-  barrier();
+  controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, gl_StorageSemanticsBuffer,
+                 gl_SemanticsAcquireRelease);
+  job = find_job();  // again, so that the strip's loop need not keep it in registers
   const Strip strip = strip_of(job, 16 * kWarp);
-  const int to_the_end = nearby(row_elements(job.x) - strip.left);
+  const int to_the_end = int(row_elements(job.x) - strip.left);
   // Counted along the first kReach elements and then the last ones, the strip has these.
   const int begin = strip.left == 0 ? 0 : 2 * kReach - min(to_the_end, kReach);
   const int each = 2 * kReach - clamp(to_the_end - 16 * kWarp, 0, kReach) - begin;
-  const int rows = strip.exists ? min(nearby(job.x.height - strip.top), job.rows) : 0;
+  const int rows = strip.exists ? min(int(job.x.height - strip.top), job.rows) : 0;
   for (int n = LANE; n < rows * each; n += kWarp) {
-    const int edge = begin + n % each, size = kRunWords / 4;
-    const int64_t y = strip.top + n / each;
-    const int64_t pixel = edge / kChannels + (edge < kReach ? 0 : job.x.width - 2 * kRadius);
-    store_unit(row_of(job.y, strip.image, y) + (pixel * kChannels + edge % kChannels) * size, size,
-               uvec4(filter_slowly(strip.image, y, pixel, edge % kChannels)));
+    const int edge = begin + n % each, channel = edge % kChannels, size = kRunWords / 4;
+    const int y = int(strip.top) + n / each;
+    const int pixel = edge / kChannels + (edge < kReach ? 0 : int(job.x.width) - 2 * kRadius);
+    store_unit(row_of(job.y, strip.image, y) + (pixel * kChannels + channel) * size, size,
+               uvec4(filter_slowly(row_of(job.x, strip.image, 0) + channel, y, pixel)));
   }
 }

@@ -167,7 +167,7 @@ def test_right_operators_pass_and_one_that_never_ran_is_unchecked(check):
     assert findings(report) == []
     statuses = {op["name"]: op["status"] for op in report["operators"]}
     unchecked = {name for name, status in statuses.items() if status != "passed"}
-    assert unchecked == {"honest.refuses", "honest.vulkan_only"}
+    assert unchecked == {"honest.refuses", "honest.metal_only"}
     assert (report["passed"], report["failed"], report["unchecked"]) == (18, 0, 2)
     suite = ElementTree.parse("report.xml").find("testsuite")
     assert (suite.get("failures"), suite.get("errors")) == ("0", "2")

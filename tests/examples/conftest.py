@@ -1,6 +1,7 @@
 """An installation, used as its users would: through the path alone."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ def shell(prefix, tmp_path):
 
     def run(commands, **variables):
         env = {k: v for k, v in os.environ.items() if not k.startswith("OPDOCK")} | variables
+        env["OPDOCK_VULKAN_VALIDATE"] = os.environ["OPDOCK_VULKAN_VALIDATE"]
         env["PATH"] = os.pathsep.join([f"{prefix}/bin", sys.prefix + "/bin", env["PATH"]])
         done = subprocess.run(
             ["sh", "-ec", commands], cwd=tmp_path, env=env, capture_output=True, text=True
@@ -27,3 +29,9 @@ def shell(prefix, tmp_path):
 def nvcc(build_dir):
     if not (build_dir / "runtime/backends/cuda.so").exists():
         pytest.skip("this build has no CUDA")
+
+
+@pytest.fixture(scope="session")
+def glslang():
+    if not shutil.which("glslangValidator"):
+        pytest.skip("glslang is not installed")

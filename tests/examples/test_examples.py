@@ -1,5 +1,6 @@
 """examples/, each built with the command in its first line, against an installation."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -43,6 +44,25 @@ def test_the_cpp_plugin_scales(build, shell, tmp_path, compiler):
     assert np.load(tmp_path / "y.npy").tolist() == [3, 6]
 
 
+def test_the_vulkan_plugin_darkens(build, shell, tmp_path, glslang, vulkan):
+    build("vulkan_plugin/darken.comp")
+    build("vulkan_plugin/darken.cpp")
+    np.save(tmp_path / "x.npy", np.uint8([0, 3, 255]))
+    options = f"--plugin darken.so --device {vulkan} --fallback error"
+    shell(f"opdock run light.darken x.npy -o y.npy {options}")
+    assert np.load(tmp_path / "y.npy").tolist() == [0, 2, 128]
+    assert shell(f"opdock check darken.so --device {vulkan}").startswith("light.darken: passed")
+
+
+def test_the_vulkan_app_finds_the_gradient(shell, build_dir, vulkan):
+    """The layer prints its messages."""
+    layers = "VK_LAYER_KHRONOS_validation" if os.environ["OPDOCK_VULKAN_VALIDATE"] == "1" else ""
+    enables = "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"
+    app = str(build_dir / "examples/vulkan_app")
+    assert shell(app, VK_INSTANCE_LAYERS=layers, VK_LAYER_ENABLES=enables) == "40 80 80 40\n"
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
 def test_the_cuda_plugin_blends(build, shell, tmp_path, nvcc, device):
     build("cuda_plugin/blend.cu")
     np.save(tmp_path / "a.npy", np.uint8([0, 200, 255]))
@@ -91,6 +111,6 @@ def test_cmake_finds_the_package(shell):
 
 def test_the_manual_shows_the_examples_as_they_are():
     shown = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    files = [*EXAMPLES.glob("c*_plugin/*"), *EXAMPLES.glob("hosts/*.*")]
-    assert len(files) == 6
+    files = [*EXAMPLES.glob("[cv]*_plugin/*"), *EXAMPLES.glob("hosts/*.*")]
+    assert len(files) == 8
     assert [file.name for file in files if file.read_text() not in shown] == []

@@ -33,6 +33,17 @@ def test_a_new_cuda_project_passes_with_or_without_a_gpu(shell, tmp_path, nvcc, 
     assert "libcudart" not in shell("readelf -d my-op/build/my_op.so")
 
 
+@pytest.mark.parametrize(
+    "options", ["", "--lang c", pytest.param("--cuda", marks=pytest.mark.slow)]
+)
+def test_a_new_vulkan_project_passes(shell, tmp_path, request, glslang, vulkan, options):
+    if "cuda" in options:
+        request.getfixturevalue("nvcc")
+    build_and_check(shell, tmp_path, f"--vulkan {options}")
+    assert "vulkan:0: passed" in shell(f"opdock check my-op/build/my_op.so --device {vulkan}")
+    assert "vulkan" not in shell("readelf -d my-op/build/my_op.so")
+
+
 @pytest.mark.parametrize("name", ["test", "all"])
 def test_a_project_may_have_the_name_of_a_target_of_meson(shell, name):
     printed = shell(f"opdock new {name} --lang c")

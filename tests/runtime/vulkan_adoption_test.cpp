@@ -41,6 +41,7 @@ VULKAN_TEST("calls on an app's buffers run between its semaphores, with no wait 
 
   const od::Stream stream(own);
   const od::Prepared add("core.add");
+  app.hold(ready, 5);
   od::check(od_vulkan_wait(stream.get(), number_of(ready), 5));
   CHECK(Explained(add, {x, x}, {y}, od::RunOptions(stream.get())).copies().empty());
   for (int round = 0; round < 200; ++round) add.run_into({x, y}, {y}, od::RunOptions(stream.get()));
@@ -49,7 +50,7 @@ VULKAN_TEST("calls on an app's buffers run between its semaphores, with no wait 
   CHECK(app.faults.submissions < 10);
 
   std::ranges::copy(Numbers{1, 2, 3, 4}, numbers);
-  app.signal(ready, 5);
+  app.resume();
   app.await(done, 7);
   CHECK(read<int32_t>(y) == Numbers{202, 404, 606, 808});
   CHECK(Numbers(numbers + 32, numbers + 38) == Numbers{0, 202, 404, 606, 808, 0});
@@ -71,12 +72,13 @@ VULKAN_TEST("gathered calls reach the device without another call") {
   const od::Tensor x = tensor_of(Numbers{1}, own);
   const od::Stream stream(own);
   VkSemaphore gate = app.make_semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
+  app.hold(gate, 1);
   for (int round = 0; round < 2; ++round)
     od::check(od_vulkan_wait(stream.get(), number_of(gate), 1));
   const int before = app.faults.submissions;
   od::Prepared("core.add").run_into({x, x}, {x});
   CHECK(app.faults.submissions == before);
-  app.signal(gate, 1);
+  app.resume();
   for (int tries = 0; tries < 60'000 && app.faults.submissions == before; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
@@ -230,7 +232,8 @@ VULKAN_TEST("out of memory is an error, and the next call works") {
   CHECK_FAILS(OD_ERROR_MEMORY, "core.add: out of memory for a shader's table",
               od::Prepared("core.add")(x, x));
   app.faults.allocate = VK_SUCCESS;
-  CHECK_FAILS(OD_ERROR_MEMORY, "cannot allocate", od::Tensor::empty({kU8, {int64_t{1} << 42}}, own));
+  CHECK_FAILS(OD_ERROR_MEMORY, "cannot allocate",
+              od::Tensor::empty({kU8, {int64_t{1} << 42}}, own));
   CHECK(read<int32_t>(od::Prepared("core.add")(x, x)) == Numbers{2});
 }
 

@@ -25,7 +25,13 @@ bool has_device(const char* name, const char* required) {
 
 bool has_gpu() { return has_device("cuda", "OPDOCK_REQUIRE_GPU"); }
 bool has_vulkan() { return has_device("vulkan:0", "OPDOCK_REQUIRE_VULKAN"); }
-bool has_vulkan_gpu() { return has_vulkan() && has_device("vulkan", "OPDOCK_REQUIRE_GPU"); }
+bool has_fast_vulkan() {
+  if (!has_vulkan()) return false;
+  if (DLDevice gpu{}; od_device_find("vulkan", &gpu) == OD_OK) return true;
+  if (std::getenv("OPDOCK_LARGE_TESTS") != nullptr) return true;
+  skip_reason() = "the Vulkan driver runs on the CPU; set OPDOCK_LARGE_TESTS";
+  return false;
+}
 
 void without_fallback(const std::function<void()>& body) {
   struct Restore {

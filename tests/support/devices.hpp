@@ -21,8 +21,8 @@ std::string& skip_reason();
 bool has_gpu();
 // The same for any Vulkan device, and OPDOCK_REQUIRE_VULKAN.
 bool has_vulkan();
-// The same for tests that would take a Vulkan driver on the CPU minutes.
-bool has_vulkan_gpu();
+// The same for large cases, which a driver on the CPU runs only with OPDOCK_LARGE_TESTS.
+bool has_fast_vulkan();
 
 // Runs `body` with the fallback policy 'error'.
 void without_fallback(const std::function<void()>& body);
@@ -63,7 +63,7 @@ void for_each_simd_target(const std::function<void()>& body);
                              OD_VULKAN_CASE(function, name))
 #define OD_GPU_TEST_AS(function, name) \
   OD_TEST_WITH(function,               \
-               OD_CUDA_CASE(function, name) OD_SHADER_CASE(has_vulkan_gpu, function, name))
+               OD_CUDA_CASE(function, name) OD_SHADER_CASE(has_fast_vulkan, function, name))
 #define OD_CUDA_TEST_AS(function, name) OD_TEST_WITH(function, OD_CUDA_CASE(function, name))
 #define OD_VULKAN_TEST_AS(function, name) OD_TEST_WITH(function, OD_VULKAN_CASE(function, name))
 
@@ -72,7 +72,7 @@ void for_each_simd_target(const std::function<void()>& body);
 #define KERNEL_TEST(name) OD_KERNEL_TEST_AS(DOCTEST_ANONYMOUS(on_device_), name)
 // On the second mock device, on CUDA and on Vulkan:
 #define DEVICE_TEST(name) OD_DEVICE_TEST_AS(DOCTEST_ANONYMOUS(on_device_), name)
-// On a real GPU, by CUDA and by Vulkan:
+// On CUDA and on Vulkan, for large cases:
 #define GPU_TEST(name) OD_GPU_TEST_AS(DOCTEST_ANONYMOUS(on_device_), name)
 // On one of them alone:
 #define CUDA_TEST(name) OD_CUDA_TEST_AS(DOCTEST_ANONYMOUS(on_device_), name)

@@ -129,11 +129,14 @@ VulkanApp::~VulkanApp() {
   if (adopted_.device_type == kDLVulkan && od_device_describe(&adopted_, &info) == OD_OK) {
     CHECK_MESSAGE(od_vulkan_release(&adopted_) == OD_OK, std::string(od_error_message()));
   }
+  (void)vkDeviceWaitIdle(device_);
   for (const auto& [buffer, memory] : buffers_) {
     vkDestroyBuffer(device_, buffer, nullptr);
     vkFreeMemory(device_, memory, nullptr);
   }
   for (VkSemaphore semaphore : semaphores_) vkDestroySemaphore(device_, semaphore, nullptr);
+  vkDestroyCommandPool(device_, pool_, nullptr);
+  vkDestroyEvent(device_, resumed_, nullptr);
   vkDestroyDevice(device_, nullptr);
   reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(vkGetInstanceProcAddr(
       instance_, "vkDestroyDebugUtilsMessengerEXT"))(instance_, messenger_, nullptr);
@@ -193,11 +196,31 @@ VkSemaphore VulkanApp::make_semaphore(VkSemaphoreType type) {
   return semaphores_.back();
 }
 
-void VulkanApp::signal(VkSemaphore semaphore, uint64_t value) {
-  const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, semaphore,
-                                   value};
-  check(vkSignalSemaphore(device_, &info));
+void VulkanApp::hold(VkSemaphore semaphore, uint64_t value) {
+  const VkEventCreateInfo event{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+  check(vkCreateEvent(device_, &event, nullptr, &resumed_));
+  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+  check(vkCreateCommandPool(device_, &pool, nullptr, &pool_));
+  const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
+                                        pool_, VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  check(vkAllocateCommandBuffers(device_, &one, &commands));
+  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  check(vkBeginCommandBuffer(commands, &begin));
+  const VkMemoryBarrier written{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_HOST_WRITE_BIT,
+                                VK_ACCESS_SHADER_READ_BIT};
+  vkCmdWaitEvents(commands, 1, &resumed_, VK_PIPELINE_STAGE_HOST_BIT,
+                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 1, &written, 0, nullptr, 0, nullptr);
+  check(vkEndCommandBuffer(commands));
+  const VkTimelineSemaphoreSubmitInfo values{
+      VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 0, nullptr, 1, &value};
+  const VkSubmitInfo info{
+      VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 0, nullptr, nullptr, 1, &commands, 1, &semaphore};
+  const std::scoped_lock lock(queue_mutex_);
+  check(vkQueueSubmit(queue_, 1, &info, VK_NULL_HANDLE));
 }
+
+void VulkanApp::resume() { check(vkSetEvent(device_, resumed_)); }
 
 uint64_t VulkanApp::value_of(VkSemaphore semaphore) {
   uint64_t value = 0;

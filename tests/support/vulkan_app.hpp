@@ -37,7 +37,10 @@ class VulkanApp {
   // It allows no transfers.
   Buffer make_buffer(uint64_t bytes);
   VkSemaphore make_semaphore(VkSemaphoreType type);
-  void signal(VkSemaphore semaphore, uint64_t value);
+  // Queues work of the app's own, which signals the semaphore only after `resume`. Signalling it
+  // from the host would race with the validation layer's own thread. Once an app.
+  void hold(VkSemaphore semaphore, uint64_t value);
+  void resume();
   uint64_t value_of(VkSemaphore semaphore);
   void await(VkSemaphore semaphore, uint64_t value);
 
@@ -58,6 +61,8 @@ class VulkanApp {
   VkDevice device_{};
   VkQueue queue_{};
   std::mutex queue_mutex_;
+  VkCommandPool pool_{};
+  VkEvent resumed_{};
   DLDevice adopted_{};
   std::vector<std::pair<VkBuffer, VkDeviceMemory>> buffers_;
   std::vector<VkSemaphore> semaphores_;

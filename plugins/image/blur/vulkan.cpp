@@ -18,10 +18,11 @@ void blur_vulkan(Call call, State<Blur> blur) {
     StripJob job(call.input(0, sample), call.output(0, sample));
     const Images& x = job.x;
     const int reach = taps.radius * static_cast<int>(x.channels);
-    if (taps.radius >= 1 && taps.radius <= kMostPackedRadius && suits_stencil(x, item)) {
+    if (taps.radius >= 1 && taps.radius <= kMostPackedRadius &&
+        suits_stencil(x, item, taps.radius)) {
       job.spread_rows(rows);
       const int64_t warps = job.cut(x.row_elements(), kWarpBytes);
-      packed.add(job, warps, job.is_aligned(), specialized(x.channels, taps.radius));
+      packed.add(job, warps, job.is_aligned(), specialized(x.channels, taps.radius, blur->border));
     } else {
       job.rows = kTileRows;
       const int64_t groups = job.cut(x.row_elements(), (kTileSums - 2 * reach) / 16 * 16);

@@ -24,7 +24,7 @@ namespace od::rt::vk {
   X(DestroyPipelineLayout) X(DestroyQueryPool) X(DestroySemaphore) X(DestroyShaderModule) \
   X(EndCommandBuffer) X(FreeMemory) X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements) \
   X(GetDeviceQueue) X(GetQueryPoolResults) X(GetSemaphoreCounterValue) X(MapMemory) \
-  X(QueueSubmit) X(SignalSemaphore) X(WaitSemaphores)
+  X(QueueSubmit) X(WaitSemaphores)
 // clang-format on
 
 #define OD_DECLARE(name) PFN_vk##name name = nullptr;

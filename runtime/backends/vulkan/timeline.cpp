@@ -1,7 +1,5 @@
 #include "backends/vulkan/timeline.hpp"
 
-#include <chrono>
-
 namespace od::rt::vk {
 namespace {
 
@@ -36,9 +34,8 @@ VkResult await(const Link& link, VkSemaphore semaphore, uint64_t value) {
 
 }  // namespace
 
-Timeline::Timeline(const Link& link) : link_(link), progress_(link), pauses_(link), pool_(link) {
+Timeline::Timeline(const Link& link) : link_(link), progress_(link), pool_(link) {
   progress_.handle = make_timeline(link);
-  pauses_.handle = make_timeline(link);
   const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                      .queueFamilyIndex = link.app.queue_family};
@@ -79,9 +76,17 @@ void Timeline::wait_for_submitted(uint64_t point) {
   note_done(point);
 }
 
+std::unique_lock<std::mutex> Timeline::lock_unpaused() {
+  std::unique_lock lock(mutex_);
+  has_resumed_.wait(lock, [this] { return !pause_; });
+  check_failure();
+  return lock;
+}
+
 void Timeline::wait_on_host(uint64_t point) {
   {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
+    has_resumed_.wait(lock, [&] { return !pause_ || point <= submitted_; });
     check_failure();
     if (point > submitted_) submit({}, {});
   }
@@ -124,18 +129,18 @@ VkCommandBuffer Timeline::open() {
 }
 
 void Timeline::close() {
-  if (++gathered_ >= kMostGathered) submit({}, {});
+  if (++gathered_ >= kMostGathered && !pause_) submit({}, {});
   check_validation();
 }
 
 void Timeline::send() {
   const std::scoped_lock lock(mutex_);
-  if (!is_open_ || (is_watched_ && !is_finished_)) return;
+  if (!is_open_ || pause_ || (is_watched_ && !is_finished_)) return;
   if (is_finished_ || submitted_ < kFewBatches || is_done(submitted_ + 1 - kFewBatches)) {
     submit({}, {});
   } else {
     is_watched_ = true;
-    has_gathered_.notify_one();
+    has_task_.notify_one();
   }
 }
 
@@ -183,64 +188,57 @@ void Timeline::submit(Semaphore wait, Semaphore signal) {
 void Timeline::submit_when_idle() noexcept {
   std::unique_lock lock(mutex_);
   while (true) {
-    has_gathered_.wait(lock, [this] { return is_watched_ || is_finished_; });
-    if (is_finished_) return;
+    has_task_.wait(lock, [this] { return pause_ || is_watched_ || is_finished_; });
+    if (is_finished_ && !pause_) return;
     const uint64_t before = submitted_;
+    const auto pause = pause_;
     lock.unlock();
-    (void)await(link_, progress_.handle, before + 1 - kFewBatches);
+    (void)await(link_, progress_.handle, pause ? before : before + 1 - kFewBatches);
+    if (pause) std::this_thread::sleep_for(*pause);
     lock.lock();
+    if (pause) {
+      pause_.reset();
+      has_resumed_.notify_all();
+    }
     try {
-      if (submitted_ == before && is_watched_) submit({}, {});
+      if (submitted_ == before && is_open_ && !pause_) submit({}, {});
     } catch (...) {  // NOLINT(bugprone-empty-catch): the next call throws it
     }
   }
 }
 
 void Timeline::wait(Semaphore semaphore) {
-  const std::scoped_lock lock(mutex_);
-  check_alive();
+  const auto lock = lock_unpaused();
   if (is_open_) submit({}, {});
   submit(semaphore, {});
 }
 
 void Timeline::signal(Semaphore semaphore) {
-  const std::scoped_lock lock(mutex_);
-  check_alive();
+  const auto lock = lock_unpaused();
   submit({}, semaphore);
 }
 
 void Timeline::pause(uint32_t microseconds) {
-  const std::scoped_lock lock(mutex_);
-  check_alive();
+  const auto lock = lock_unpaused();
+  if (is_finished_) return;
   if (is_open_) submit({}, {});
-  const auto has_ended = [](const std::future<void>& sleeper) {
-    return sleeper.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  };
-  while (!sleepers_.empty() && has_ended(sleepers_.front())) sleepers_.pop_front();
-  const auto sleep = [this, microseconds, from = submitted_, number = paused_ + 1] {
-    (void)await(link_, progress_.handle, from);
-    std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-    const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr,
-                                     pauses_.handle, number};
-    (void)link_.api.SignalSemaphore(link_.device, &info);
-  };
-  sleepers_.push_back(std::async(std::launch::async, sleep));
-  submit({pauses_.handle, ++paused_}, {});
+  // An empty batch, so that waiting for all that is queued waits for the pause.
+  (void)open();
+  pause_ = std::chrono::microseconds(microseconds);
+  has_task_.notify_one();
 }
 
 void Timeline::finish() noexcept {
   {
     const std::scoped_lock lock(mutex_);
-    if (std::exchange(is_finished_, true) && !is_open_ && submitted_ <= done_) return;
+    if (std::exchange(is_finished_, true)) return;
   }
-  has_gathered_.notify_one();
+  has_task_.notify_one();
   try {
     wait_on_host(end());
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device does no more work
   }
-  if (submitter_.joinable()) submitter_.join();
-  const std::scoped_lock lock(mutex_);
-  sleepers_.clear();
+  submitter_.join();
 }
 
 }  // namespace od::rt::vk

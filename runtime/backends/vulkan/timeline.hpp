@@ -6,10 +6,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
-#include <future>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "backends/vulkan/link.hpp"
@@ -48,9 +49,10 @@ class Timeline {
   };
   void wait(Semaphore semaphore);
   void signal(Semaphore semaphore);
+  // Holds later commands back. It waits for an earlier pause, as the two above do.
   void pause(uint32_t microseconds);
 
-  // Waits for the queued work, and ends the threads. Later commands are submitted one by one.
+  // Waits for the queued work, and ends the thread. Later commands are submitted one by one.
   void finish() noexcept;
 
  private:
@@ -62,6 +64,7 @@ class Timeline {
   void check_failure() const { check(failure_, "in queued work"); }
   void check_alive() const;
   void check_progress(VkResult result);
+  std::unique_lock<std::mutex> lock_unpaused();
   VkCommandBuffer open();
   void close();
   void submit(Semaphore wait, Semaphore signal);
@@ -69,7 +72,7 @@ class Timeline {
   void note_done(uint64_t point);
 
   const Link& link_;
-  Owned<VkSemaphore, &DeviceApi::DestroySemaphore> progress_, pauses_;
+  Owned<VkSemaphore, &DeviceApi::DestroySemaphore> progress_;
   Owned<VkCommandPool, &DeviceApi::DestroyCommandPool> pool_;
   std::atomic<uint64_t> queued_{0}, done_{0};
   std::atomic<VkResult> failure_{VK_SUCCESS};
@@ -79,11 +82,10 @@ class Timeline {
   std::deque<Batch> batches_;  // oldest first
   bool is_open_ = false;       // whether the last batch is still being recorded
   int gathered_ = 0;
-  bool is_watched_ = false;  // whether the thread is to submit it
-  uint64_t paused_ = 0;
-  std::deque<std::future<void>> sleepers_;
+  bool is_watched_ = false;                         // whether the thread is to submit it
+  std::optional<std::chrono::microseconds> pause_;  // until the thread ends it, none submits
   bool is_finished_ = false;
-  std::condition_variable has_gathered_;
+  std::condition_variable has_task_, has_resumed_;
   std::thread submitter_;
 };
 

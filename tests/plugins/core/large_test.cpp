@@ -43,6 +43,12 @@ TEST_CASE("tensors may have more than 2^31 elements [cpu]") {
   check_beyond_32_bits(od::kCpu);
 }
 
-GPU_TEST("tensors may have more than 2^31 elements") { check_beyond_32_bits(device); }
+GPU_TEST("tensors may have more than 2^31 elements") {
+  if (DLDevice gpu{}; od::same(device, kVulkan) && od_device_find("vulkan", &gpu) != OD_OK) {
+    skip_reason() = "a Vulkan driver on the CPU has no buffers that large";
+    return;
+  }
+  check_beyond_32_bits(device);
+}
 
 }  // namespace test

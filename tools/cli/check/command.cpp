@@ -53,7 +53,8 @@ class Check {
     for (const std::string& name : arguments_.devices) {
       names.push_back(from_command_line([&] { return worker.find_device(name); }));
     }
-    for (const DeviceEntry& device : worker.devices()) {
+    for (DeviceEntry& device : worker.devices()) {
+      if (!names.empty()) device.unavailable.clear();
       const bool is_first = std::ranges::count(devices_, device.type, &DeviceEntry::type) == 0;
       if (names.empty() ? is_first : contains(names, device.name)) devices_.push_back(device);
     }

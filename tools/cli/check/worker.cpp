@@ -39,11 +39,17 @@ Message list_operators() {
   return parts;
 }
 
+// With the reason why each is not used unless it is named, if any.
 Message list_devices() {
   Message parts;
   for (const od_device_info* info : devices()) {
-    parts.insert(parts.end(), {info->name, text(static_cast<int>(info->device.device_type)),
-                               info->unavailable != nullptr ? info->unavailable : ""});
+    const std::string name = info->name;
+    std::string reason = info->unavailable != nullptr ? info->unavailable : "";
+    if (DLDevice first{};
+        reason.empty() && od_device_find(name.substr(0, name.find(':')).c_str(), &first) != OD_OK) {
+      reason = od_error_message();
+    }
+    parts.insert(parts.end(), {name, text(static_cast<int>(info->device.device_type)), reason});
   }
   return parts;
 }
