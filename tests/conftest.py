@@ -143,7 +143,7 @@ def vulkan(tool):
     return "vulkan:0"
 
 
-@pytest.fixture(params=["cpu", "cuda", "vulkan"])
+@pytest.fixture(params=["cpu", "cuda", pytest.param("vulkan", marks=pytest.mark.slow)])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue(request.param)
 

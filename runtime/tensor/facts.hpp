@@ -55,9 +55,10 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
   // Half the range is left free, so that rounding a size up cannot overflow.
   if (bytes > INT64_MAX / 2) return kTooLarge;
 
+  constexpr size_t kFirstSize = offsetof(od_vulkan_buffer, bytes) + sizeof(uint64_t);
   const bool in_buffer = is_in_buffer(tensor.device);
   const auto* buffer = in_buffer ? static_cast<const od_vulkan_buffer*>(tensor.data) : nullptr;
-  if (buffer != nullptr && (buffer->size < sizeof(*buffer) || buffer->size > kLargestStruct)) {
+  if (buffer != nullptr && (buffer->size < kFirstSize || buffer->size > kLargestStruct)) {
     return "is on Vulkan, but its data is not an od_vulkan_buffer with its `size` set";
   }
   facts.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);

@@ -27,7 +27,7 @@ def test_the_figures_follow_from_the_shapes_and_the_time(opdock, device):
     assert (row["bytes"], row["fallback"], row["kernel"]) == (
         4 * 108 * 192 * 4,
         False,
-        f"{device} rows",
+        f"{device.partition(':')[0]} rows",
     )
     assert 0 < row["least_ms"] <= row["ms"] <= row["most_ms"]
     assert row["gb_per_s"] == pytest.approx(row["bytes"] / row["ms"] / 1e6)

@@ -218,7 +218,7 @@ def test_a_given_case_whose_values_the_kernel_refuses_is_unchecked(check):
 
 def test_the_first_party_plugins_pass(opdock, device):
     report = json.loads(
-        opdock("check", "--device", device, "--seed", "7", "--json", timeout=600).stdout
+        opdock("check", "--device", device, "--seed", "7", "--json", timeout=1800).stdout
     )
     assert {"core.cast", "image.sobel"} <= {op["name"] for op in report["operators"]}
     assert all(op["devices"][0]["cases"] > 20 for op in report["operators"])

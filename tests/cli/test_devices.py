@@ -80,7 +80,7 @@ def test_explanation_of_the_main_job(opdock, rocket, device):
     assert len(transfers(told)) == (0 if device == "cpu" else 2)
     assert told.count("fallback: no\n  copies: none\n") == 4
     step = told[told.index("image.sobel on") : told.index("codec.encode")]
-    assert f"kernel: {device}" in step
+    assert f"kernel: {device.partition(':')[0]}" in step
     assert step.count("not chosen: ") == len(opdock.json("info", "image.sobel")["kernels"]) - 1
 
 

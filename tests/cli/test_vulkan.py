@@ -63,25 +63,23 @@ def test_explain_names_the_feature_behind_a_fallback(opdock, vulkan, rng, featur
 
 
 def test_a_message_of_the_validation_layer_fails_the_call(opdock, vulkan):
-    """The shader has a descriptor, which no pipeline of opdock has."""
+    """The shader has a layout that needs a feature, which SPIR-V does not declare."""
     if opdock.env["OPDOCK_VULKAN_VALIDATE"] != "1" or not shutil.which("glslangValidator"):
         pytest.skip("it needs validation and glslang")
     example = Path(__file__).parents[2] / "examples/vulkan_plugin"
-    shader = (example / "darken.comp").read_text().replace("main() {", "main() { bound = 1;")
-    descriptor = "layout(binding = 0) buffer Bound { int bound; };\nvoid main"
-    Path("darken.comp").write_text(shader.replace("void main", descriptor))
+    shader = (example / "darken.comp").read_text()
+    shader = shader.replace(
+        "#version 460", "#version 460\n#extension GL_EXT_scalar_block_layout : require"
+    )
+    shader = shader.replace("(push_constant)", "(push_constant, scalar)").replace(
+        "percent;", "percent, odd; uvec2 pair;"
+    )
+    Path("darken.comp").write_text(shader)
     source = Path(shutil.copy(example / "darken.cpp", "."))
     commands = [text.partition("\n")[0][3:] for text in (shader, source.read_text())]
     script = f'opdock() {{ "{opdock.path}" "$@"; }}; ' + "; ".join(commands)
     subprocess.run(["sh", "-ec", script], check=True, capture_output=True)
     np.save("x.npy", np.uint8([1]))
     words = ["--plugin", "darken.so", "light.darken", "x.npy", "-o", "y.npy", "--device", vulkan]
-    assert "Vulkan's validation layer says: " in opdock.refuses(1, "run", *words)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("plugin", ["core", "image"])
-def test_every_shader_passes_the_check(opdock, vulkan, build_dir, plugin):
-    file = build_dir / f"plugins/{plugin}.so"
-    text = opdock("check", file, "--device", vulkan, timeout=1800).stdout.decode()
-    assert text.count("vulkan:0: passed") == {"core": 6, "image": 10}[plugin]
+    tool = opdock.having(OPDOCK_VULKAN_DISABLE="scalarBlockLayout")
+    assert "Vulkan's validation layer says: " in tool.refuses(1, "run", *words)

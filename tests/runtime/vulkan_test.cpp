@@ -80,9 +80,16 @@ VULKAN_TEST("a wrong dispatch is named") {
   CHECK_FAILS(OD_ERROR_UNSUPPORTED, "a capability that opdock does not enable",
               with([&](auto& run) { run.code = code.data(); }));
   code[6] = kLookup[6];
-  *(std::ranges::find(code, 6U << 16 | 16) + 3) = 1 << 20;  // of the execution mode's size
+  const auto replacing = [&](uint32_t word, int offset, uint32_t other) {
+    std::vector<uint32_t> changed = code;
+    *(std::ranges::find(changed, word) + offset) = other;
+    return with([&](auto& run) { run.code = changed.data(); });
+  };
+  CHECK_FAILS(OD_ERROR_PLUGIN, "no compute entry point 'main'",
+              replacing(0x6E69616D, 0, 0x41414141));
+  CHECK_FAILS(OD_ERROR_PLUGIN, "has a descriptor", replacing(4U << 16 | 71, 2, 33));
   CHECK_FAILS(OD_ERROR_UNSUPPORTED, "larger than the device allows",
-              with([&](auto& run) { run.code = code.data(); }));
+              replacing(6U << 16 | 16, 3, 1 << 20));
 
   const od_stream foreign{sizeof(od_stream), device, &code, 0};
   CHECK_FAILS(OD_ERROR_VALUE, "not one of od_stream_create",

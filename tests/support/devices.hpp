@@ -21,7 +21,8 @@ std::string& skip_reason();
 bool has_gpu();
 // The same for any Vulkan device, and OPDOCK_REQUIRE_VULKAN.
 bool has_vulkan();
-// The same for large cases, which a driver on the CPU runs only with OPDOCK_LARGE_TESTS.
+// The same for the kernels' many cases, which a driver on the CPU runs only with
+// OPDOCK_LARGE_TESTS.
 bool has_fast_vulkan();
 
 // Runs `body` with the fallback policy 'error'.
@@ -46,8 +47,9 @@ void for_each_simd_target(const std::function<void()>& body);
 #define OD_CUDA_CASE(function, name) OD_CASE_IF(has_gpu, name " [cuda]", (function)(test::kCuda))
 #define OD_VULKAN_CASE(function, name) \
   OD_CASE_IF(has_vulkan, name " [vulkan]", (function)(test::kVulkan))
-#define OD_SHADER_CASE(has, function, name) \
-  OD_CASE_IF(has, name " [vulkan]", test::without_fallback([] { (function)(test::kVulkan); }))
+#define OD_SHADER_CASE(function, name)          \
+  OD_CASE_IF(has_fast_vulkan, name " [vulkan]", \
+             test::without_fallback([] { (function)(test::kVulkan); }))
 #define OD_CPU_CASE(function, name)                           \
   TEST_CASE(name " [cpu]") {                                  \
     test::for_each_simd_target([] { (function)(od::kCpu); }); \
@@ -57,13 +59,12 @@ void for_each_simd_target(const std::function<void()>& body);
 
 #define OD_KERNEL_TEST_AS(function, name)                                         \
   OD_TEST_WITH(function, OD_CPU_CASE(function, name) OD_CUDA_CASE(function, name) \
-                             OD_SHADER_CASE(has_vulkan, function, name))
+                             OD_SHADER_CASE(function, name))
 #define OD_DEVICE_TEST_AS(function, name)                                          \
   OD_TEST_WITH(function, OD_MOCK_CASE(function, name) OD_CUDA_CASE(function, name) \
                              OD_VULKAN_CASE(function, name))
 #define OD_GPU_TEST_AS(function, name) \
-  OD_TEST_WITH(function,               \
-               OD_CUDA_CASE(function, name) OD_SHADER_CASE(has_fast_vulkan, function, name))
+  OD_TEST_WITH(function, OD_CUDA_CASE(function, name) OD_SHADER_CASE(function, name))
 #define OD_CUDA_TEST_AS(function, name) OD_TEST_WITH(function, OD_CUDA_CASE(function, name))
 #define OD_VULKAN_TEST_AS(function, name) OD_TEST_WITH(function, OD_VULKAN_CASE(function, name))
 

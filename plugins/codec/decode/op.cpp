@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "codec/decode/cuda/kernel.hpp"
 #include "codec/decode/file.hpp"
 #include "codec/ops.hpp"
@@ -36,6 +38,27 @@ void decode_cpu(In<uint8_t> data, Output image, Mode mode, bool orient) {
   File(data).decode(mode, orient, image, image.data<uint8_t>());
 }
 
+// Each thread decodes an image, and queues its upload while the others go on.
+[[maybe_unused]] void decode_and_copy(Call call, Mode mode, bool orient) {
+  const auto& calls =
+      *static_cast<const od_calls_extension*>(call.get()->host->extension(OD_CALLS_EXTENSION, 1));
+  const od_stream stream{sizeof(od_stream), call.device(), call.stream(), 0};
+  const auto decode = [&](int64_t sample) {
+    const Output image = call.output(0, sample);
+    const auto pixels = std::make_unique_for_overwrite<uint8_t[]>(image.bytes());
+    File(call.input(0, sample)).decode(mode, orient, image, pixels.get());
+    od_tensor decoded{image.get()->version, nullptr, nullptr, 0, image.get()->dl_tensor};
+    decoded.dl_tensor.data = pixels.get();
+    decoded.dl_tensor.device = {kDLCPU, 0};
+    decoded.dl_tensor.byte_offset = 0;
+    const od_status status = calls.tensor_copy(image.get(), &decoded, &stream);
+    if (status != OD_OK) fail(status, calls.last_error()->message);
+  };
+  call.parallel_for(call.batch_size(), 1, [&](int64_t begin, int64_t end) {
+    for (; begin < end; ++begin) (void)guarded(call.get(), begin, [&] { decode(begin); });
+  });
+}
+
 }  // namespace
 
 Op decode_op() {
@@ -60,6 +83,9 @@ Op decode_op() {
           .cpu<decode_cpu>();
 #if OPDOCK_CUDA
   decode.cuda<decode_cuda>({.traits = OD_KERNEL_BATCH});
+#endif
+#if OPDOCK_VULKAN
+  decode.vulkan<decode_and_copy>({.traits = OD_KERNEL_BATCH});
 #endif
 #if OPDOCK_HAS_NVJPEG
   decode.describe()->destroy = [](void* /*data*/) { release_hardware(); };

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <vector>
 
+#include "backends/vulkan/spirv.hpp"
+
 namespace od::rt::vk {
 namespace {
 
@@ -169,36 +171,18 @@ bool Features::fits_workgroup(Words size) const {
 }
 
 const char* Features::refusal(Words code) const {
-  constexpr uint32_t kMagic = 0x07230203;
-  constexpr size_t kHeaderWords = 5;
-  enum : uint16_t {
-    kExtension = 10,
-    kImport = 11,
-    kMemoryModel = 14,
-    kEntryPoint = 15,
-    kExecutionMode = 16,
-    kCapability = 17
-  };
   constexpr uint32_t kLocalSize = 17;
-  if (code.size() <= kHeaderWords || code[0] != kMagic) {
-    fail(OD_ERROR_PLUGIN, "the kernel's shader is not SPIR-V");
-  }
+  Instructions instructions(code);
   if (code[1] > 0x10500) return "the shader is newer than the SPIR-V 1.5 of Vulkan 1.2";
-
   // All that matters here comes first in a module.
-  for (Words rest = code.subspan(kHeaderWords); !rest.empty();) {
-    const size_t length = rest[0] >> 16;
-    if (length == 0 || length > rest.size()) {
-      fail(OD_ERROR_PLUGIN, "the kernel's shader is cut short");
-    }
-    const Words instruction = rest.first(length);
-    rest = rest.subspan(length);
-    switch (instruction[0] & 0xFFFF) {
+  while (true) {
+    const Words words = instructions.next();
+    switch (words.empty() ? 0 : words[0] & 0xFFFF) {
       case kCapability:
-        if (const char* lack = refuse_capability(instruction.back())) return lack;
+        if (const char* lack = refuse_capability(words.back())) return lack;
         break;
       case kExecutionMode:
-        if (length == 6 && instruction[2] == kLocalSize && !fits_workgroup(instruction.last(3))) {
+        if (words.size() == 6 && words[2] == kLocalSize && !fits_workgroup(words.last(3))) {
           return "the shader's workgroup is larger than the device allows";
         }
         break;
@@ -209,7 +193,6 @@ const char* Features::refusal(Words code) const {
       default: return nullptr;
     }
   }
-  return nullptr;
 }
 
 }  // namespace od::rt::vk

@@ -1,6 +1,29 @@
 #include "backends/vulkan/pipelines.hpp"
 
+#include "backends/vulkan/spirv.hpp"
+
 namespace od::rt::vk {
+namespace {
+
+// A driver need not survive a shader that does not go with its pipeline.
+void check_interface(Words code) {
+  constexpr uint32_t kCompute = 5;
+  constexpr uint32_t kMain = 0x6E69616D;  // its four letters
+  constexpr uint32_t kBinding = 33;
+  bool has_main = false;
+  Instructions instructions(code);
+  for (Words words = instructions.next(); !words.empty(); words = instructions.next()) {
+    const uint32_t opcode = words[0] & 0xFFFF;
+    if (opcode == kDecorate && words.size() > 2 && words[2] == kBinding) {
+      fail(OD_ERROR_PLUGIN, "the kernel's shader has a descriptor; expected only push constants");
+    }
+    has_main = has_main || (opcode == kEntryPoint && words.size() > 4 && words[1] == kCompute &&
+                            words[3] == kMain && words[4] == 0);
+  }
+  if (!has_main) fail(OD_ERROR_PLUGIN, "the kernel's shader has no compute entry point 'main'");
+}
+
+}  // namespace
 
 static_assert(sizeof(PushConstants) == 128, "every device has that many");
 
@@ -16,6 +39,7 @@ Pipelines::Pipelines(const Link& link) : link_(link), layout_(link) {
 
 std::unique_ptr<Pipelines::Pipeline> Pipelines::compile(Words code, Words specializations) const {
   if (const char* refusal = link_.features.refusal(code)) fail(OD_ERROR_UNSUPPORTED, refusal);
+  check_interface(code);
   const VkShaderModuleCreateInfo source{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                         .codeSize = code.size_bytes(),
                                         .pCode = code.data()};

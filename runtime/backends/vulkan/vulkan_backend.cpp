@@ -22,6 +22,9 @@ using Event = std::atomic<uint64_t>;
 class Devices final : public VulkanBackend {
  public:
   std::vector<DeviceModel> discover() override {
+    self = this;
+    process = getpid();
+    finish_with_main_thread();
     std::vector<DeviceModel> models;
     for (Instance::Found& found : instance_.emplace().discover()) {
       models.push_back(found.model);
@@ -168,30 +171,40 @@ class Devices final : public VulkanBackend {
   Context* started(int device) { return slot(device).context.load(std::memory_order_acquire); }
 
   Context& on(int device) {
+    finish_with_main_thread();
     if (Context* context = started(device)) return *context;
     const std::scoped_lock lock(mutex_);
     Slot& unused = slot(device);
     if (!instance_ || !unused.found) fail(OD_ERROR_DEVICE, "vulkan:", device, " has been released");
     if (unused.context == nullptr) {
       unused.context = new Context(instance_->connect(*unused.found));
-      finish_at_exit();
+      (void)std::atexit(finish);
     }
     return *unused.context;
   }
 
-  // A driver may end itself at exit, and must have no work and no caller then. It has set its own
-  // handlers by now, and so they run after this one. An adopted device is its app's to release.
-  void finish_at_exit() {
-    static const pid_t kProcess = getpid();
-    static const Devices* const kSelf = this;
-    (void)std::atexit([] {
-      if (getpid() != kProcess) return;
-      kSelf->slots_.each([](const Slot& one) {
-        if (one.found && one.context != nullptr) one.context.load()->timeline().finish();
-      });
+  // A driver may end itself at exit, and must have no work and no caller then. An adopted device is
+  // its app's to release.
+  static void finish() noexcept {
+    if (getpid() != process) return;
+    self->slots_.each([](const Slot& one) {
+      if (one.found && one.context != nullptr) one.context.load()->timeline().finish();
     });
   }
 
+  // A driver's compiler sets exit handlers as it goes, which would run before ours. The objects of
+  // the main thread end before all of them.
+  static void finish_with_main_thread() {
+    struct Watch {
+      ~Watch() {
+        if (gettid() == getpid()) finish();
+      }
+    };
+    [[maybe_unused]] thread_local const Watch watch;
+  }
+
+  static inline const Devices* self = nullptr;
+  static inline pid_t process = 0;
   std::optional<Instance> instance_;
   GrowingList<Slot> slots_;
   std::mutex mutex_;

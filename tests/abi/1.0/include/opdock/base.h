@@ -51,6 +51,24 @@ enum {
  */
 typedef DLManagedTensorVersioned od_tensor;
 
+/* What `data` points to on Vulkan, where DLPack leaves it open. The tensor lies `byte_offset` bytes
+ * into the buffer, and this struct lasts as long as the tensor. */
+typedef struct od_vulkan_buffer {
+  size_t size;
+  uint64_t buffer;  /* a VkBuffer */
+  uint64_t address; /* its vkGetBufferDeviceAddress */
+  uint64_t bytes;   /* its size */
+} od_vulkan_buffer;
+
+/* The address of the first element, as code on the tensor's device sees it. */
+static inline uint64_t od_address(const od_tensor* tensor) {
+  const DLTensor* dl = &tensor->dl_tensor;
+  if (dl->device.device_type == kDLVulkan && dl->data) {
+    return ((const od_vulkan_buffer*)dl->data)->address + dl->byte_offset;
+  }
+  return (uintptr_t)dl->data + dl->byte_offset;
+}
+
 /* A set of dtypes. */
 typedef uint64_t od_dtypes;
 enum {
@@ -84,7 +102,7 @@ typedef struct od_shape {
 enum { OD_UNKNOWN_RANK = -1 };
 
 /* A queue of device work. For CUDA, `handle` is a cudaStream_t of the device's primary context, and
- * NULL is the legacy default stream. */
+ * NULL is the legacy default stream. For Vulkan it is NULL or from od_stream_create. */
 typedef struct od_stream {
   size_t size;
   DLDevice device;

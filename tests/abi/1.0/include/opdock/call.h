@@ -45,9 +45,10 @@ struct od_call {
 };
 
 enum {
-  OD_SCRATCH_HOST = 0,   /* valid until `run` returns */
-  OD_SCRATCH_DEVICE = 1, /* on the kernel's device; valid for the work that `run` queues */
-  OD_SCRATCH_PINNED = 2  /* host memory that the device can copy from and to, valid as long */
+  OD_SCRATCH_HOST = 0, /* valid until `run` returns */
+  OD_SCRATCH_DEVICE =
+      1, /* an address on the kernel's device; valid for the work that `run` queues */
+  OD_SCRATCH_PINNED = 2 /* host memory that the device can copy from and to, valid as long */
 };
 
 /* The runtime's services; the table lasts as long as the process. Functions that take a call may

@@ -79,8 +79,8 @@ typedef struct od_kernel_desc {
   size_t size;
   const char* name;    /* optional; explanations show it */
   int32_t device_type; /* a DLDeviceType */
-  /* Bytes, a power of two up to 256, to which each `data` is aligned; 0 is the element's own, which
-   * host-side tensors always have. */
+  /* Bytes, a power of two up to 256, to which each od_address is aligned; 0 is the element's own,
+   * which host-side tensors always have. */
   uint32_t alignment;
   od_dtypes dtypes; /* the call dtypes that it takes; 0 for all */
   uint64_t traits;  /* OD_KERNEL_* */

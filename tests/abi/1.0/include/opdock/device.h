@@ -24,7 +24,8 @@ typedef struct od_device_info {
 OD_EXPORT od_status od_each_device(void (*visit)(void* data, const od_device_info* device),
                                    void* data);
 
-/* Finds "cpu", "cuda" or "cuda:1". Fails with the reason if the device cannot be used. */
+/* Finds "cpu", "cuda:1" or "vulkan:0". Fails with the reason if the device cannot be used. Without
+ * a number it is the first, unless that is a Vulkan driver that runs on the CPU. */
 OD_EXPORT od_status od_device_find(const char* name, DLDevice* device);
 
 /* The description lasts as long as the process. */

@@ -20,7 +20,8 @@ OD_EXPORT od_status od_timestamp_seconds(const od_timestamp* begin, const od_tim
 OD_EXPORT void od_timestamp_release(od_timestamp* timestamp);
 
 /* Queues a pause, of at most ten seconds. Work that is queued meanwhile then runs without gaps, and
- * work that went to another stream by mistake runs too early. On the CPU it does nothing. */
+ * work that went to another stream by mistake runs too early. On the CPU it does nothing. On Vulkan
+ * it holds up every stream of the device, and first waits for an earlier pause. */
 OD_EXPORT od_status od_stream_delay(const od_stream* stream, uint32_t microseconds);
 
 /* ---- Graph capture, for hosts that do not call CUDA themselves ---- */

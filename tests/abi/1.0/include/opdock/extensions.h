@@ -62,6 +62,47 @@ typedef struct od_calls_extension {
   od_status (*stream_synchronize)(const od_stream* stream);
 } od_calls_extension;
 
+#define OD_VULKAN_EXTENSION "opdock.vulkan" /* version 1 */
+
+enum { OD_VULKAN_CONSTANT_BYTES = 112, OD_VULKAN_SPECIALIZATIONS = 8 };
+
+/* One run of a compute shader for Vulkan 1.2. Its entry point is "main", and it has no descriptors:
+ * it reaches memory by addresses, from od_address or device scratch. Its push constants are
+ *
+ *   layout(push_constant) uniform Constants {
+ *     uvec2 table;       // the address of the table's copy, a multiple of 16; 0 without one
+ *     uint first_group;  // add it to gl_WorkGroupID.x: a device's limit may split the run
+ *     uint reserved;
+ *     ...                // `constants`
+ *   };
+ */
+typedef struct od_vulkan_dispatch {
+  size_t size;
+  const uint32_t* code; /* SPIR-V, which stays where it is and unchanged while the operator lasts */
+  size_t code_bytes;
+  uint64_t groups; /* workgroups along x; fewer than 2^32 */
+  const void* constants;
+  size_t constant_bytes; /* at most OD_VULKAN_CONSTANT_BYTES */
+  const void* table;     /* read-only data of any size, such as the addresses of a ragged batch */
+  size_t table_bytes;
+  /* The 32-bit specialization constants 0, 1 and so on. Each new list compiles the shader again. */
+  const uint32_t* specializations;
+  size_t num_specializations; /* at most OD_VULKAN_SPECIALIZATIONS */
+} od_vulkan_dispatch;
+
+/* Runs shaders for kernels of kDLVulkan. */
+typedef struct od_vulkan_extension {
+  size_t size;
+
+  /* For a kernel's `supports`. Returns NULL, or static text that names a feature which the shader
+   * uses and the call's device lacks. */
+  const char* (*refusal)(const od_call* call, const uint32_t* code, size_t code_bytes);
+
+  /* Queues a shader, which sees all that earlier work wrote. It fails as the host's services do.
+   * Only in `run`. */
+  od_status (*dispatch)(const od_call* call, const od_vulkan_dispatch* dispatch);
+} od_vulkan_extension;
+
 #ifdef __cplusplus
 }
 #endif

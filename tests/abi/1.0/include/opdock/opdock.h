@@ -11,6 +11,7 @@
 #include "diagnostics.h"
 #include "options.h"
 #include "tensor.h"
+#include "vulkan.h"
 
 #ifdef __cplusplus
 extern "C" {
