@@ -7,7 +7,7 @@ layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kItem = 1;
 layout(constant_id = 2) const int kChannels = 3;
 layout(constant_id = 3) const int kFormat = 0;
-layout(constant_id = 4) const bool kHasFactor = false;
+layout(constant_id = 4) const int kDivision = 0;
 layout(constant_id = 5) const bool kPlanar = false;
 
 const int kResult = kFormat == 0 ? 4 : 2, kPixels = 16 / kResult;

@@ -4,7 +4,7 @@
 layout(constant_id = 1) const int kMath = 0;
 layout(constant_id = 2) const int kChannels = 3;
 layout(constant_id = 3) const int kFormat = -1;  // negative not to normalize
-layout(constant_id = 4) const bool kHasFactor = false;
+layout(constant_id = 4) const int kDivision = 0;
 const int kFixed = 0, kRoundedOnce = 1, kFloats = 2;
 const int kItem = kMath == kFloats ? 4 : 1;
 
@@ -28,6 +28,8 @@ const uint kStart = kMath == kFixed ? 1u << 21 : 0x80000000u;
 
 uint add(uint sum, uint weight, uint value) {
   if (kMath == kFixed) return sum + weight * value;
+  // A copy keeps its bits, where a device would flush a subnormal.
+  if (kMath == kFloats && sum == kStart && weight == floatBitsToUint(1.0)) return value;
   precise float total = uintBitsToFloat(sum) + uintBitsToFloat(weight) * uintBitsToFloat(value);
   return (weight << 1) != 0 ? floatBitsToUint(total) : sum;
 }

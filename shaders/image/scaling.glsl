@@ -1,8 +1,9 @@
-// (x - mean) / deviation, with the bits that the CPU gives. Declare first kFormat, kHasFactor and
+// (x - mean) / deviation, with the bits that the CPU gives. Declare first kFormat, kDivision and
 // the constants `mean`, `deviation` and `factor`; scaling.hpp says what they mean.
 #include "common/half.glsl"
 
 const int kFloat32 = 0, kFloat16 = 1, kBFloat16 = 2;
+const int kMended = 0, kByFactor = 1, kInIntegers = 2;
 
 // A device's division may be off by 2.5 in the last place. This mends it by the remainder, in
 // integers. A quotient that is a normal number is never halfway between two floats.
@@ -24,10 +25,35 @@ float divide(float dividend, float divisor) {
   return uintBitsToFloat(((a ^ b) & 0x80000000) | ((exponent << 23) + quotient));
 }
 
-// With kHasFactor, it is already rounded to the format.
+// A finite float other than 0 is this, which has 24 bits, times 2^(exponent - 150).
+uint significand_of(uint magnitude, out int exponent) {
+  const int shift = max(23 - findMSB(magnitude), 0);
+  exponent = max(int(magnitude >> 23), 1) - shift;
+  return (magnitude << shift) & 0x7FFFFF | 0x800000;
+}
+
+// Slower, but right for a subnormal divisor or quotient, which a device may flush.
+float divide_in_integers(float dividend, float divisor) {
+  const uint a = floatBitsToUint(dividend) & 0x7FFFFFFF, b = floatBitsToUint(divisor) & 0x7FFFFFFF;
+  const uint sign = (floatBitsToUint(dividend) ^ floatBitsToUint(divisor)) & 0x80000000;
+  if (a == 0 || a >= 0x7F800000) return uintBitsToFloat(sign | a);
+  int a_exponent, b_exponent;
+  const uint top = significand_of(a, a_exponent), bottom = significand_of(b, b_exponent);
+  const int lift = top < bottom ? 1 : 0, exponent = a_exponent - b_exponent + 126 - lift;
+  // Two bits more than a float has; the last also says whether anything remains.
+  const uint64_t lifted = uint64_t(top) << (25 + lift), whole = lifted / bottom;
+  const uint quotient = uint(whole) | (whole * bottom != lifted ? 1 : 0);
+  const int dropped = 2 + clamp(-exponent, 0, 26);
+  uint kept = quotient >> dropped;
+  kept += (quotient << (32 - dropped) | kept & 1) > 0x80000000 ? 1 : 0;
+  return uintBitsToFloat(sign | min((uint(clamp(exponent, 0, 254)) << 23) + kept, 0x7F800000));
+}
+
+// With kByFactor, it is already rounded to the format.
 float scale(float element, int channel) {
   precise float difference = element - mean[channel];
-  if (!kHasFactor) return divide(difference, deviation[channel]);
+  if (kDivision == kMended) return divide(difference, deviation[channel]);
+  if (kDivision == kInIntegers) return divide_in_integers(difference, deviation[channel]);
   precise float product = difference * factor[channel];
   precise float spread = product * (kFormat == kBFloat16 ? 65537.0 : 8193.0);
   precise float rounded = spread - (spread - product);
@@ -37,6 +63,6 @@ float scale(float element, int channel) {
 // Two results of `scale`, in a format of 16 bits.
 uint pack_results(float low, float high) {
   const bool is_brain = kFormat == kBFloat16;
-  if (kHasFactor) return pack_exact(low, high, is_brain);
+  if (kDivision == kByFactor) return pack_exact(low, high, is_brain);
   return narrow(low, is_brain) | narrow(high, is_brain) << 16;
 }

@@ -63,14 +63,17 @@ def test_a_process_ends_quietly_with_work_queued_and_a_fork_is_refused(vulkan, p
     printed = python(
         """
         import os, sys, warnings
+        # NVIDIA's driver does not survive its own exit handlers in a child.
+        model = next(d.description for d in od.describe_devices() if d.name == "vulkan:0")
+        end = sys.exit if "llvmpipe" in model else os._exit
         warnings.simplefilter("ignore", DeprecationWarning)
         x = od.empty((300, 500, 3), "uint8", "vulkan:0")
         if (child := os.fork()) == 0:
             try:
                 od.ops.image.gray(x)
             except od.Error as error:
-                print(error, od.ops.core.add(np.ones(1), np.ones(1)))
-            sys.exit()
+                print(error, od.ops.core.add(np.ones(1), np.ones(1)), flush=True)
+            end(0)
         assert os.waitpid(child, 0)[1] == 0
         for size in (3, 5, 7):
             x = od.ops.image.gaussian_blur(x, size=size)

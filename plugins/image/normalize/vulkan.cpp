@@ -17,7 +17,7 @@ void normalize_vulkan(Call call, State<Scaling> scaling) {
     jobs.add(job, warps,
              job.is_aligned() && (!has_planes || vulkan::are_aligned(job.y.channel_step)),
              vulkan::specialized(item, job.x.channels, scaling->type,
-                                 item == 1 && scaling->has_byte_factors, has_planes));
+                                 division_for(*scaling, item == 1), has_planes));
   }
   jobs.dispatch(kNormalize, ScalingConstants(*scaling));
 }

@@ -63,7 +63,8 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
   Math math = sampling.antialias ? Math::kFixed : Math::kRoundedOnce;
   if (!resizing.is_bytes) math = Math::kFloats;
   const int format = resizing.normalizes ? static_cast<int>(resizing.scaling.type) : -1;
-  const bool has_factor = resizing.is_bytes && resizing.scaling.has_byte_factors;
+  const Division division =
+      resizing.normalizes ? division_for(resizing.scaling, resizing.is_bytes) : Division::kMended;
 
   // Regions with few taps all take the most that any has, so that they are one dispatch.
   auto* const axes = call.scratch<Axes>(std::ssize(regions));
@@ -101,7 +102,7 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
       job.spread_rows(most_rows);
       const int64_t warps = job.cut(y.width, kWarp);
       bytes.add(job, warps, false,
-                specialized(math, x.channels, format, has_factor, has_steps ? 4 : taps.across,
+                specialized(math, x.channels, format, division, has_steps ? 4 : taps.across,
                             has_steps, taps.down));
       continue;
     }
@@ -109,7 +110,7 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
     const int64_t strips = job.cut(y.row_elements(), is_wide ? 1 : kWarp);
     (is_wide ? wide : tiles)
         .add(job, is_wide ? strips * kWarps : strips, false,
-             specialized(math, x.channels, format, has_factor));
+             specialized(math, x.channels, format, division));
   }
   const struct {
     ScalingConstants scaling;

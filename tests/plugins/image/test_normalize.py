@@ -25,7 +25,7 @@ def test_normalize_has_numpys_bits(image, picture, rng, source, dtype, layout):
         assert_array_equal(y, normalized(x, mean, std, dtype, layout), strict=True)
 
 
-@pytest.mark.parametrize("std", [1e-39, 3e38, -1e-3])
+@pytest.mark.parametrize("std", [1e-45, 1e-39, -3e-37, 1e-25, 3e38, -1.7e38, -1e-3])
 def test_normalize_overflows_and_underflows_as_numpy_does(image, std):
     x = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
     for dtype in ("float32", "float16"):
