@@ -3,6 +3,7 @@ shared_module('invert', 'c_plugin/invert.c', name_prefix: '', dependencies: abi_
 shared_module('scale', 'cpp_plugin/scale.cpp', name_prefix: '', dependencies: abi_dep)
 executable('dlopen_host', 'hosts/dlopen_host.c', dependencies: [abi_dep, dependency('dl')])
 executable('host', 'hosts/host.cpp', dependencies: opdock_dep)
+executable('run_graph', 'imagenet/run_graph.c', dependencies: opdock_dep)
 if have_cuda
   shared_module(
     'blend',

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import skimage
+from PIL import Image
 
 BUILD = Path(os.environ.get("OPDOCK_BUILD_DIR") or Path(__file__).parents[1] / "build").resolve()
 sys.path.insert(0, str(BUILD / "bindings/python"))
@@ -146,6 +147,25 @@ def vulkan(tool):
 @pytest.fixture(params=["cpu", "cuda", pytest.param("vulkan", marks=pytest.mark.slow)])
 def device(request):
     return "cpu" if request.param == "cpu" else request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def stored_graph():
+    """A file of format version 1. It never changes: every release must open it."""
+    return Path(__file__).parent / "fixtures/graph_v1.json"
+
+
+@pytest.fixture(scope="session")
+def photos(rocket, tmp_path_factory):
+    """Class folders with 23 JPEG files, each another part of a photograph. Not to be changed."""
+    root = tmp_path_factory.mktemp("photos")
+    with Image.open(rocket) as whole:
+        for at in range(23):
+            folder = root / ["ant", "bee", "cat"][at % 3]
+            folder.mkdir(exist_ok=True)
+            part = whole.crop((9 * at, 5 * at, 190 + 17 * at, 400 - 7 * at))
+            part.save(folder / f"{at:02}.jpg")
+    return root
 
 
 @pytest.fixture

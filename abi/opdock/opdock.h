@@ -9,6 +9,8 @@
 #include "descriptor.h"
 #include "device.h"
 #include "diagnostics.h"
+#include "graph.h"
+#include "loader.h"
 #include "options.h"
 #include "tensor.h"
 #include "vulkan.h"

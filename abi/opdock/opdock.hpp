@@ -215,6 +215,44 @@ struct RunOptions : od_run_options {
 // The samples of one input. A batch of one beside a longer one is shared by all samples.
 using Batch = std::vector<View>;
 
+namespace detail {
+
+// Calls od_run_batch, or a function like it, and takes the results.
+template <class Run, class Target, class Options>
+std::vector<Tensor> run_batch(Run run, Target* target, const od_op_desc& desc,
+                              const std::vector<Batch>& inputs, const Options& options) {
+  size_t size = 1;
+  for (const Batch& batch : inputs) size = batch.size() == 1 ? size : batch.size();
+  std::vector<const od_tensor*> flat;
+  for (const Batch& batch : inputs) {
+    if (batch.size() != 1 && batch.size() != size) {
+      fail(OD_ERROR_VALUE, desc.name, ": the inputs are batches of ", batch.size(), " and ", size,
+           " samples");
+    }
+    for (size_t sample = 0; sample < size; ++sample)
+      flat.push_back(batch[sample % batch.size()].get());
+  }
+  const size_t num_outputs = Items(desc.outputs).size();
+  std::vector<od_tensor*> outputs(num_outputs * size);
+  std::vector<Tensor> results;
+  results.reserve(outputs.size());
+  check(run(target, static_cast<int64_t>(size), flat.data(), static_cast<int32_t>(inputs.size()),
+            outputs.data(), static_cast<int32_t>(num_outputs), &options));
+  for (od_tensor* output : outputs) {
+    if (output != nullptr) results.emplace_back(output);
+  }
+  return results;
+}
+
+inline std::vector<Batch> as_batches(const std::vector<View>& inputs) {
+  std::vector<Batch> batches;
+  batches.reserve(inputs.size());
+  for (const View input : inputs) batches.push_back({input});
+  return batches;
+}
+
+}  // namespace detail
+
 class Prepared {
  public:
   explicit Prepared(const Operator& op, const std::string& attrs = "",
@@ -240,7 +278,7 @@ class Prepared {
   // Returns one tensor for each declared output.
   [[nodiscard]] std::vector<Tensor> run(const std::vector<View>& inputs,
                                         const RunOptions& options = {}) const {
-    return run_flat(1, pointers(inputs), options);
+    return run_batch(detail::as_batches(inputs), options);
   }
 
   void run_into(const std::vector<View>& inputs, const std::vector<View>& outputs,
@@ -255,17 +293,7 @@ class Prepared {
   // Returns the samples of each output in turn; a per-batch output has one.
   [[nodiscard]] std::vector<Tensor> run_batch(const std::vector<Batch>& inputs,
                                               const RunOptions& options = {}) const {
-    size_t size = 1;
-    for (const Batch& batch : inputs) size = batch.size() == 1 ? size : batch.size();
-    std::vector<View> flat;
-    for (const Batch& batch : inputs) {
-      if (batch.size() != 1 && batch.size() != size) {
-        fail(OD_ERROR_VALUE, desc_->name, ": the inputs are batches of ", batch.size(), " and ",
-             size, " samples");
-      }
-      for (size_t sample = 0; sample < size; ++sample) flat.push_back(batch[sample % batch.size()]);
-    }
-    return run_flat(size, pointers(flat), options, inputs.size());
+    return detail::run_batch(od_run_batch, get(), desc(), inputs, options);
   }
 
   // Says how the call would run, without running it.
@@ -284,23 +312,6 @@ class Prepared {
     list.reserve(views.size());
     for (const View view : views) list.push_back(const_cast<od_tensor*>(view.get()));
     return list;
-  }
-
-  [[nodiscard]] std::vector<Tensor> run_flat(size_t batch_size,
-                                             const std::vector<od_tensor*>& inputs,
-                                             const RunOptions& options,
-                                             size_t num_inputs = 0) const {
-    const size_t num_outputs = Items(desc_->outputs).size();
-    std::vector<od_tensor*> outputs(num_outputs * batch_size);
-    std::vector<Tensor> results;
-    results.reserve(outputs.size());
-    check(od_run_batch(get(), static_cast<int64_t>(batch_size), inputs.data(),
-                       static_cast<int32_t>(batch_size == 1 ? inputs.size() : num_inputs),
-                       outputs.data(), static_cast<int32_t>(num_outputs), &options));
-    for (od_tensor* output : outputs) {
-      if (output != nullptr) results.emplace_back(output);
-    }
-    return results;
   }
 
   detail::Handle<od_prepared, od_prepared_release> prepared_;

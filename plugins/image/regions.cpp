@@ -39,19 +39,10 @@ void check_box_and_flag(View x, View box, View flag) {
 }
 
 Box box_of(const Images& x, View box, int64_t image) {
-  if (!box) return {0, 0, x.height, x.width};
-  const bool has_own = is_per_image(box, 1);
-  const int32_t* values = box.data<const int32_t>() + (has_own ? 4 * image : 0);
-  const Box found{values[0], values[1], values[2], values[3]};
-  const bool is_empty = found.height <= 0 || found.width <= 0;
-  if (is_empty || found.top < 0 || found.left < 0 || found.top + found.height > x.height ||
-      found.left + found.width > x.width) {
-    fail(OD_ERROR_VALUE, "input 'box'", has_own ? text(" of image ", image) : "", " is (top ",
-         found.top, ", left ", found.left, ", height ", found.height, ", width ", found.width,
-         "); expected ", is_empty ? "at least one pixel" : "a box", " inside the image of ",
-         x.height, "x", x.width);
-  }
-  return found;
+  const Box whole{0, 0, x.height, x.width};
+  if (!box) return whole;
+  const auto* values = box.data<const int32_t>();
+  return is_per_image(box, 1) ? box_in(whole, values + 4 * image, image) : box_in(whole, values);
 }
 
 Images within(const Images& x, int64_t item, const Box& box) {

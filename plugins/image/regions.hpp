@@ -1,6 +1,7 @@
 // Sizes, and the boxes and flags that a call gives for each of its images.
 #pragma once
 
+#include "common/box.hpp"
 #include "image/images.hpp"
 
 namespace od::image {
@@ -18,10 +19,6 @@ constexpr Arg kBoxArg{.doc = "Top, left, height and width. For NHWC, also one bo
 constexpr Arg kFlagArg{.doc = "Whether to flip. For NHWC, also one flag for each image.",
                        .dtypes = OD_BOOL,
                        .flags = OD_ARG_HOST | OD_ARG_OPTIONAL};
-
-struct Box {
-  int64_t top, left, height, width;
-};
 
 // Throws unless they have shapes that go with `x`. Either may be left out.
 void check_box_and_flag(View x, View box, View flag);

@@ -92,6 +92,7 @@ class Invocation {
 
   void run_each_sample() {
     for (sample_ = 0; sample_ < call_.batch_size; ++sample_) {
+      if (call_.host->is_cancelled(&call_) != 0) fail(OD_ERROR_FAILED, "the run was cancelled");
       for (int index = 0; index < call_.num_inputs; ++index) inputs_[index] = wrap(index, sample_);
       call_function();
       for (int index = 0; index < call_.num_outputs; ++index)

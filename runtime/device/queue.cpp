@@ -100,7 +100,8 @@ void Queue::refuse_in_capture(std::string_view what) const {
   }
 }
 
-Queues::Queues(const od_stream* stream, std::pmr::memory_resource& memory) : memory_(memory) {
+Queues::Queues(const od_stream* stream, std::pmr::memory_resource& memory, HostCache* host_cache)
+    : memory_(memory), host_cache_(host_cache) {
   stream_.device = {kDLCPU, 0};
   if (stream == nullptr) return;
   stream_ = read_sized(*stream, "od_stream");

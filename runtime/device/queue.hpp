@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "device/host_cache.hpp"
 #include "support/arena.hpp"
 
 namespace od::rt {
@@ -65,8 +66,11 @@ class Queue {
 // The queues of one call: the caller's stream for its device, and the default one for any other.
 class Queues {
  public:
-  Queues(const od_stream* stream, std::pmr::memory_resource& memory);
+  Queues(const od_stream* stream, std::pmr::memory_resource& memory,
+         HostCache* host_cache = nullptr);
 
+  // Null where host memory comes straight from the system.
+  [[nodiscard]] HostCache* host_cache() const { return host_cache_; }
   Queue& on(Device& device);
   // The device of the caller's stream, unless there is none or it is the host.
   [[nodiscard]] std::optional<DLDevice> stream_device() const;
@@ -75,6 +79,7 @@ class Queues {
  private:
   od_stream stream_{};
   std::pmr::memory_resource& memory_;
+  HostCache* host_cache_;
   std::array<std::optional<Queue>, 3> queues_;
 };
 

@@ -60,6 +60,7 @@ class Execution {
   }
 
   void invoke(int64_t sample) {
+    plan_.setting.check_wanted();
     Invocation invocation(plan_.prepared);
     od_call& call = invocation.call;
     call.inputs = in_.at(sample);
@@ -74,6 +75,7 @@ class Execution {
     services_.describe(call);
     invocation.services = &services_;
     invocation.is_run = true;
+    invocation.cancelled = plan_.setting.cancelled;
     if (by_sample_) invocation.only_sample = sample;
     const FallbackScope policy(call.fallback);
     const od_status status = call_plugin(plan_.kernel->run, &call);

@@ -2,14 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace od::rt {
+
+class Device;
+class Op;
 
 // The calling thread's.
 void set_fallback(int32_t policy);
 
 // Checks a policy, and turns OD_FALLBACK_INHERIT into the calling thread's.
 int32_t resolve_fallback(int32_t policy);
+
+// Refuses, warns of or allows a CPU kernel in place of one for `device`, which `why` says it lacks.
+void apply_fallback(int32_t resolved, Op& op, const Device& device, std::string_view why);
 
 // Makes a call's policy the thread's while its kernel runs, for the operators that it calls.
 class FallbackScope {

@@ -108,6 +108,11 @@ od_status retain(const od_call* call, const od_tensor* tensor, od_tensor** retai
   });
 }
 
+int32_t is_cancelled(const od_call* call) noexcept {
+  const std::atomic<bool>* cancelled = invocation_of(call).cancelled;
+  return cancelled != nullptr && *cancelled ? 1 : 0;
+}
+
 }  // namespace
 
 void refuse_exception() {
@@ -155,6 +160,7 @@ od_host make_host_table(const void* (*extension)(const char* name, uint32_t vers
   host.set_output = set_output<od_tensor>;
   host.set_output_legacy = set_output<DLManagedTensor>;
   host.retain = retain;
+  host.is_cancelled = is_cancelled;
   return host;
 }
 

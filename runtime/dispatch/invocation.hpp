@@ -37,6 +37,7 @@ struct Invocation {
   Prepared* prepared;
   RunServices* services = nullptr;     // null on the host's direct path, and outside `run`
   int64_t only_sample = OD_NO_SAMPLE;  // set where the call is one sample of a batch
+  const std::atomic<bool>* cancelled = nullptr;
   bool is_run = false;
   GrowingList<Cause> causes;
   std::atomic<Scratch*> scratch{nullptr};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tensor/batches.hpp"
 #include "tensor/transfer.hpp"
 
 namespace od::rt {
@@ -9,10 +10,6 @@ namespace {
 
 bool matches(View tensor, const Shape& shape) {
   return same(tensor.dtype(), shape.dtype) && std::ranges::equal(tensor.shape(), shape.extents());
-}
-
-bool same_shapes(const Shape& a, const Shape& b) {
-  return same(a.dtype, b.dtype) && std::ranges::equal(a.extents(), b.extents());
 }
 
 [[noreturn]] void refuse_given(const std::string& label, int64_t sample, View tensor,
@@ -160,11 +157,9 @@ void Outputs::call_allocator(int index, int64_t sample) {
 
 bool Outputs::lie_back_to_back(int index) {
   const std::span<const Shape> shapes(&shapes_(index, 0), static_cast<size_t>(samples(index)));
-  const auto is_as_first = [&](const Shape& shape) { return same_shapes(shape, shapes[0]); };
-  return plan_.options.allocate == nullptr && std::ranges::all_of(shapes, is_as_first);
+  return plan_.options.allocate == nullptr && are_uniform(shapes);
 }
 
-// All samples share one allocation: back to back if they have one shape, and otherwise aligned.
 void Outputs::make_results(int index) {
   const std::span<const Shape> shapes(&shapes_(index, 0), static_cast<size_t>(samples(index)));
   if (plan_.options.allocate != nullptr || !std::ranges::all_of(shapes, &Shape::known)) {
@@ -175,23 +170,14 @@ void Outputs::make_results(int index) {
     }
     return;
   }
-  const int64_t step = lie_back_to_back(index) ? 1 : 256;
-  const auto room = [step](const Shape& shape) {
-    return (bytes_of(shape) + step - 1) / step * step;
-  };
-  int64_t total = 0;
-  for (const Shape& shape : shapes) {
-    total += room(shape);
-    if (total > INT64_MAX / 4) fail(OD_ERROR_MEMORY, label(index), " is too large to allocate");
-  }
-  const Ref<Storage> storage = allocate_storage(plan_.queues, home(index), Memory::kDevice, total);
-  int64_t offset = 0;
-  for (int64_t sample = 0; sample < samples(index); ++sample) {
+  const Packing packing(shapes);
+  const Ref<Storage> storage =
+      allocate_storage(plan_.queues, home(index), Memory::kDevice, packing.bytes());
+  packing.each([&](int64_t sample, int64_t offset) {
     Slot& slot = slots_(index, sample);
     slot.made = std::make_unique<Tensor>(storage, offset, shapes[sample], home(index).id());
     slot.result = slot.made->operand();
-    offset += room(shapes[sample]);
-  }
+  });
 }
 
 void Outputs::make_result(int index, int64_t sample) {

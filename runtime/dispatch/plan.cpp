@@ -5,11 +5,12 @@
 
 namespace od::rt {
 
-Plan::Plan(Prepared& of, const od_run_options* asked)
+Plan::Plan(Prepared& of, const od_run_options* asked, const Setting& set)
     : prepared(of),
       op(of.op()),
       options(asked != nullptr ? read_sized(*asked, "od_run_options") : od_run_options{}),
-      queues(options.stream, arena) {
+      setting(set),
+      queues(options.stream, arena, set.host_cache) {
   options.fallback = resolve_fallback(options.fallback);
   if (options.explanation != nullptr) account = std::make_unique<Account>();
 }

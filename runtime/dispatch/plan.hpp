@@ -9,8 +9,19 @@
 
 namespace od::rt {
 
+// What a graph sets for the call of a node. Each is optional.
+struct Setting {
+  Device* device = nullptr;  // in place of the prepared one
+  HostCache* host_cache = nullptr;
+  const std::atomic<bool>* cancelled = nullptr;
+
+  void check_wanted() const {
+    if (cancelled != nullptr && *cancelled) fail(OD_ERROR_FAILED, "the run was cancelled");
+  }
+};
+
 struct Plan {
-  Plan(Prepared& of, const od_run_options* asked);
+  Plan(Prepared& of, const od_run_options* asked, const Setting& set);
 
   [[nodiscard]] bool is_dry() const { return (options.flags & OD_RUN_DRY) != 0; }
   [[nodiscard]] bool has(uint64_t trait) const { return (kernel->traits & trait) != 0; }
@@ -26,6 +37,7 @@ struct Plan {
   Prepared& prepared;
   Op& op;
   od_run_options options;
+  Setting setting;
   Arena arena;
   Queues queues;
   std::unique_ptr<Account> account;  // only if the caller asked for one

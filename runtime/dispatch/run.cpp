@@ -44,9 +44,10 @@ void run_samples(Plan& plan, Inputs& inputs, od_tensor** tensors, int num_output
 }  // namespace
 
 void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs, int num_inputs,
-         od_tensor** outputs, int num_outputs, const od_run_options* options) {
+         od_tensor** outputs, int num_outputs, const od_run_options* options,
+         const Setting& setting) {
   const Span span(OD_SPAN_CALL, prepared.op().name());
-  Plan plan(prepared, options);
+  Plan plan(prepared, options, setting);
   Inputs checked(plan.op, batch_size, inputs, num_inputs, true, plan.arena);
   plan.op.outputs().check_count(num_outputs);
   if (batch_size > 0) {

@@ -1,12 +1,13 @@
 // Runs any call: checks it, chooses a kernel, and makes up for whatever that kernel lacks.
 #pragma once
 
-#include "dispatch/prepared.hpp"
+#include "dispatch/plan.hpp"
 
 namespace od::rt {
 
 // od_run_batch. Its errors do not name the operator.
 void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs, int num_inputs,
-         od_tensor** outputs, int num_outputs, const od_run_options* options);
+         od_tensor** outputs, int num_outputs, const od_run_options* options,
+         const Setting& setting = {});
 
 }  // namespace od::rt

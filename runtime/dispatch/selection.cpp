@@ -1,6 +1,6 @@
 #include "dispatch/selection.hpp"
 
-#include "support/log.hpp"
+#include "dispatch/fallback.hpp"
 
 namespace od::rt {
 namespace {
@@ -92,23 +92,15 @@ class Selection {
 
 void apply_policy(Plan& plan, const Selection& selection) {
   plan.queues.on(*plan.device).refuse_in_capture("falling back to the CPU kernel");
-  if (plan.options.fallback == OD_FALLBACK_ERROR) {
-    fail(OD_ERROR_UNSUPPORTED, selection.summary(*plan.device),
-         ", and the fallback policy is 'error'");
-  }
-  if (plan.options.fallback == OD_FALLBACK_WARN && plan.op.should_warn_of_fallback()) {
-    log(OD_LOG_WARNING,
-        text(plan.op.name(), ": ", selection.summary(*plan.device),
-             ", so it runs on the CPU, with copies from and to ", plan.device->name())
-            .c_str());
-  }
+  if (plan.options.fallback == OD_FALLBACK_ALLOW) return;
+  apply_fallback(plan.options.fallback, plan.op, *plan.device, selection.summary(*plan.device));
 }
 
 }  // namespace
 
 void select_device(Plan& plan, const Inputs& inputs) {
   const std::optional<DLDevice> of_inputs = inputs.device();
-  plan.device = plan.prepared.device();
+  plan.device = plan.setting.device != nullptr ? plan.setting.device : plan.prepared.device();
   if (plan.device == nullptr) plan.device = of_inputs ? &find_device(*of_inputs) : &host_device();
   const std::optional<DLDevice> of_stream = plan.queues.stream_device();
   if (!of_stream || plan.device->is_host() || same(*of_stream, plan.device->id())) return;
@@ -124,9 +116,7 @@ void select_kernel(Plan& plan, Inputs& inputs, Outputs& outputs) {
     selection.refuse();
   }
   // An operator with nothing on the device loses nothing by running on the CPU.
-  const bool is_fallback =
-      plan.kernel_device != plan.device &&
-      (plan.op.inputs().any_follows_kernel() || plan.op.outputs().any_follows_kernel());
+  const bool is_fallback = plan.kernel_device != plan.device && plan.op.uses_device();
   if (plan.account) {
     selection.write_account(*plan.account);
     plan.account->device = plan.device->id();

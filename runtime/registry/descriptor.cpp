@@ -55,6 +55,10 @@ void check_args(const od_op_desc& op, bool outputs, std::set<std::string_view>& 
             "' sets the shape, but is not host-side");
     require(!has(flags, OD_ARG_SHAPE_ONLY) || !has(flags, OD_ARG_HOST), "'", arg->name,
             "' is both shape-only and host-side");
+    const bool is_box = has(flags, OD_ARG_CROPS_INPUT | OD_ARG_CROPS_OUTPUT);
+    require(!is_box || (!outputs && arg != op.inputs[0] && has(flags, OD_ARG_HOST) &&
+                        has(flags, OD_ARG_OPTIONAL) && !has(flags, OD_ARG_VARIADIC)),
+            "'", arg->name, "' crops, but is not an optional host-side input after the first");
     before = flags;
     if (!outputs) continue;
     require(!has(flags, OD_ARG_SHAPE_ONLY | OD_ARG_SETS_SHAPE) &&

@@ -73,6 +73,11 @@ class Op final : public od_op, public RefCounted {
   [[nodiscard]] const Parameters& outputs() const { return outputs_; }
   [[nodiscard]] std::span<const od_kernel_desc* const> kernels() const { return kernels_; }
 
+  // Whether any of its elements lie where the kernel runs.
+  [[nodiscard]] bool uses_device() const {
+    return inputs_.any_follows_kernel() || outputs_.any_follows_kernel();
+  }
+
   // Those that some kernel takes.
   [[nodiscard]] od_dtypes call_dtypes() const { return call_dtypes_; }
 

@@ -1,6 +1,5 @@
 #include "support/thread_pool.hpp"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -8,7 +7,6 @@
 #include <chrono>
 
 #include <condition_variable>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -18,6 +16,7 @@
 #include <thread>
 
 #include "support/process.hpp"
+#include "support/threads.hpp"
 
 namespace od::rt {
 namespace {
@@ -124,23 +123,14 @@ class ThreadPool {
   }
 
  private:
-  // Signals stay with the host's threads. Without a new thread, the callers do the work.
+  // Without a new thread, the callers do the work.
   bool spawn() noexcept {
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const auto start = [](void* pool) -> void* {
-      pthread_setname_np(pthread_self(), "opdock-worker");
-      static_cast<ThreadPool*>(pool)->serve();
-      return nullptr;
-    };
-    pthread_t thread{};
-    const bool started = pthread_create(&thread, nullptr, start, this) == 0;
-    if (started) pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return started;
+    try {
+      start_thread("opdock-worker", [this] { serve(); }).detach();
+      return true;
+    } catch (...) {
+      return false;
+    }
   }
 
   void serve() {

@@ -146,13 +146,19 @@ int64_t bytes_of(const Shape& shape) {
   return bytes;
 }
 
+bool same_shapes(const Shape& a, const Shape& b) {
+  return same(a.dtype, b.dtype) && std::ranges::equal(a.extents(), b.extents());
+}
+
 std::string describe(const Shape& shape) {
   return text(name_of(shape.dtype), " ", shape_text(shape.extents()));
 }
 
 Ref<Storage> allocate_storage(Queues& queues, Device& device, Memory kind, int64_t bytes) {
-  if (device.is_host()) return allocate_unpooled(device, Memory::kDevice, bytes);
-  return queues.on(device).allocate(kind, bytes);
+  if (!device.is_host()) return queues.on(device).allocate(kind, bytes);
+  HostCache* cache = queues.host_cache();
+  return cache != nullptr ? cache->allocate(bytes)
+                          : allocate_unpooled(device, Memory::kDevice, bytes);
 }
 
 TensorPtr make_tensor(Queues& queues, Device& device, const Shape& shape, Memory kind) {

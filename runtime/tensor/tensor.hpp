@@ -50,6 +50,10 @@ class Tensor {
   static int64_t live();
   // Passes ownership to C.
   static od_tensor* give(TensorPtr tensor) { return &tensor.release()->managed_; }
+  // Takes it back.
+  static TensorPtr take(od_tensor* given) {
+    return TensorPtr(static_cast<Tensor*>(given->manager_ctx));
+  }
 
   [[nodiscard]] const od_tensor* get() const { return &managed_; }
   [[nodiscard]] const Facts& facts() const { return facts_; }
@@ -80,6 +84,7 @@ const char* why_impossible(const od_shape& shape);
 Shape checked_shape(const od_shape& shape);
 // Of a checked shape.
 int64_t bytes_of(const Shape& shape);
+bool same_shapes(const Shape& a, const Shape& b);
 // "uint8 480x640x3".
 std::string describe(const Shape& shape);
 

@@ -67,15 +67,18 @@ def test_a_wrong_benchmark_is_refused(opdock, status, words, message):
     assert message in opdock.refuses(status, "bench", *words)
 
 
-def test_a_trace_of_a_run_shows_each_device(mocked, rocket):
-    words = ("run", "image.gray", rocket, "-o", "gray.png", "--fallback", "allow")
-    mocked(*words, "--device", "mock:1", "--trace", "t.json")
+def test_a_trace_of_a_run_shows_each_device(mocked, rocket, vulkan):
+    words = ("run", "image.gray", rocket, "-o", "gray.png")
+    mocked(*words, "--device", vulkan, "--trace", "t.json")
     spans = spans_in("t.json")
     assert [name for device, kind, name in spans if kind == "call"] == [
         "codec.decode",
         "image.gray",
         "codec.encode",
     ]
-    copies = [name for device, kind, name in spans if device == "mock:1"]
-    assert copies == ["upload", "download", "upload", "download"]
+    assert [kind for device, kind, name in spans if device == vulkan and kind != "call"] == [
+        "copy",
+        "kernel",
+        "copy",
+    ]
     assert "reads or writes" in mocked.refuses(2, *words, "--trace", "gray.png")

@@ -57,13 +57,9 @@ def test_fallback_refused(mocked, rocket):
 
 
 @pytest.mark.parametrize("chain", [EDGES, f"codec.decode | {EDGES} | codec.encode"])
-def test_one_upload_and_one_download(mocked, rocket, chain):
+def test_fallbacks_in_a_row_stay_on_the_host(mocked, rocket, chain):
     told = mocked.text("run", chain, rocket, "-o", "y.png", "--device", "mock:1", "--explain")
-    pixels = 427 * 640
-    assert transfers(told) == [
-        ("upload", str(3 * pixels), "cpu", "mock:1"),
-        ("download", str(pixels), "mock:1", "cpu"),
-    ]
+    assert transfers(told) == []
     assert re.findall(r"^([a-z]+\.[a-z]+) .*?on (\S+)$", told, re.M) == [
         ("codec.decode", "cpu"),
         ("image.gray", "mock:1"),
@@ -71,8 +67,15 @@ def test_one_upload_and_one_download(mocked, rocket, chain):
         ("codec.encode", "cpu"),
     ]
     assert re.findall(r"fallback: (\w+)", told) == ["no", "yes", "yes", "no"]
-    assert f"copy: input 'x': {3 * pixels} bytes, mock:1 -> cpu" in told
-    assert f"copy: output 'y': {pixels} bytes, cpu -> mock:1" in told
+
+
+def test_one_upload_and_one_download(mocked, build_dir):
+    np.save("x.npy", np.int32([1, 2]))
+    chain = "kit.cpu_twice | kit.twice | kit.twice | kit.cpu_twice | kit.cpu_twice"
+    options = ["--plugin", build_dir / "tests/kit.so", "--device", "mock:1", "--explain"]
+    told = mocked.text("run", chain, "x.npy", "-o", "y.npy", *options)
+    assert transfers(told) == [("upload", "8", "cpu", "mock:1"), ("download", "8", "mock:1", "cpu")]
+    assert np.load("y.npy").tolist() == [32, 64]
 
 
 def test_explanation_of_the_main_job(opdock, rocket, device):
@@ -84,13 +87,13 @@ def test_explanation_of_the_main_job(opdock, rocket, device):
     assert step.count("not chosen: ") == len(opdock.json("info", "image.sobel")["kernels"]) - 1
 
 
-def test_host_inputs_stay_on_the_host(mocked, demo, x):
-    np.save("by.npy", np.uint8(5))
-    options = ["--plugin", demo, "--device", "mock:0", "--explain"]
-    told = mocked.text("run", "demo.shift", "x.npy", "by.npy", "-o", "y.npy", *options)
+def test_host_inputs_stay_on_the_host(opdock, x, vulkan):
+    np.save("flag.npy", np.True_)
+    options = ["--device", vulkan, "--explain"]
+    told = opdock.text("run", "image.flip", "x.npy", "flag.npy", "-o", "y.npy", *options)
     assert [(kind, int(size)) for kind, size, *_ in transfers(told)] == [
         ("upload", x.size),
         ("download", x.size),
     ]
-    assert "'by'" not in told
-    assert_array_equal(np.load("y.npy"), x + 5, strict=True)
+    assert "'flag'" not in told
+    assert_array_equal(np.load("y.npy"), x[:, ::-1], strict=True)

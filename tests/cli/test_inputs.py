@@ -119,7 +119,7 @@ def test_unreadable(opdock, name, cause):
         ("core.add", [np.zeros(3), np.zeros(4)], ["0.npy, 1.npy: core.add"]),
         ("core.add", [np.zeros(3), np.zeros(3, np.int8)], ["int8", "float64"]),
         ("core.stack", [np.zeros(3), np.zeros(4), np.zeros(3)], ["error: 1.npy: core.stack"]),
-        ("image.gray | image.gray", [np.zeros((4, 6, 3), np.uint8)], ["error: image.gray"]),
+        ("image.gray | image.gray", [np.zeros((4, 6, 3), np.uint8)], ["image.gray (node 1)"]),
     ],
 )
 def test_wrong_dtype_or_shape(opdock, chain, arrays, expected):

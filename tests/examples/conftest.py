@@ -1,9 +1,11 @@
 """An installation, used as its users would: through the path alone."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +23,20 @@ def shell(prefix, tmp_path):
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def build(shell, tmp_path):
+    """Builds an example with the command in its first line."""
+
+    def run(name, compiler=None):
+        source = Path(shutil.copy(Path(__file__).parents[2] / "examples" / name, tmp_path))
+        command = re.search(r"^\W+(.*?)( \*/)?$", source.read_text(), re.M)[1]
+        if compiler and not shutil.which(compiler):
+            pytest.skip(f"{compiler} comes with ./dev test --all")
+        shell(f"{compiler} {command.partition(' ')[2]}" if compiler else command)
 
     return run
 

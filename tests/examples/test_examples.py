@@ -1,7 +1,6 @@
 """examples/, each built with the command in its first line, against an installation."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -11,18 +10,6 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-
-
-@pytest.fixture
-def build(shell, tmp_path):
-    def run(name, compiler=None):
-        source = Path(shutil.copy(EXAMPLES / name, tmp_path))
-        command = re.search(r"^\W+(.*?)( \*/)?$", source.read_text(), re.M)[1]
-        if compiler and not shutil.which(compiler):
-            pytest.skip(f"{compiler} comes with ./dev test --all")
-        shell(f"{compiler} {command.partition(' ')[2]}" if compiler else command)
-
-    return run
 
 
 @pytest.mark.parametrize("compiler", [None, "clang"])

@@ -90,3 +90,15 @@ def delay(cupy):
 
     yield queue
     cupy.cuda.Device().synchronize()
+
+
+@pytest.fixture(scope="session")
+def augment():
+    """A graph for training, from a file's bytes to float32 of 3x16x16."""
+
+    def train(data):
+        image = od.ops.codec.decode(data)
+        box, flag = od.ops.random.crop_box(image), od.ops.random.coin(image)
+        return od.ops.image.resize_normalize(image, box, flag, size=(16, 16), mean=128, std=64)
+
+    return od.trace(train)

@@ -20,7 +20,8 @@ namespace {
 
 constexpr const char* kRunExamples = R"(Examples:
   opdock run "image.gray | image.sobel border=replicate" in.jpg -o out.png
-  opdock run core.add a.npy b.npy -o sum.npy --device cuda)";
+  opdock run core.add a.npy b.npy -o sum.npy --device cuda
+  opdock run graph.json photos/ -o out/)";
 
 constexpr const char* kTraceDoc = "Write the calls, kernels and copies for Perfetto to show";
 
@@ -93,6 +94,11 @@ int32_t parse_fallback(const std::string& word) {
   misuse("--fallback is '", word, "'; expected allow, warn or error");
 }
 
+std::string parse_format(const std::string& word) {
+  if (word == "png" || word == "jpg" || word == "jpeg" || word == "npy") return word;
+  misuse("--format is '", word, "'; expected png, jpg or npy");
+}
+
 // Adds options that take one word each time.
 class Options {
  public:
@@ -119,15 +125,22 @@ class Options {
 
 void add_run(CLI::App& app, Invocation& invocation) {
   const auto added = add_command(
-      app, invocation, {"run", "Run a chain of operators on files", Loads::kAll}, run_chain);
+      app, invocation, {"run", "Run a chain of operators, or a saved graph, on files", Loads::kAll},
+      run_program);
   CLI::App& run = added.app;
   RunArguments& to = added.arguments;
   const Options option(run);
   run.footer(kRunExamples);
-  run.add_option("CHAIN", to.chain, "Operators with their attributes, joined by '|'")->required();
-  run.add_option("INPUTS", to.inputs, "JPEG, PNG or .npy files")->type_name("FILE");
-  option("-o,--output", "FILE", "A .png, .jpg, .jpeg or .npy file; one for each output",
+  run.add_option("CHAIN_OR_GRAPH", to.program,
+                 "Operators with their attributes, joined by '|'; or a graph's file")
+      ->required();
+  run.add_option("INPUTS", to.inputs, "JPEG, PNG or .npy files, or folders of them")
+      ->type_name("FILE");
+  option("-o,--output", "FILE", "A .png, .jpg, .jpeg or .npy file for each output; or a folder/",
          to.outputs);
+  option("--format", "png|jpg|npy",
+         "Of the files in an output folder (default: one that holds the result)",
+         [&to](const std::string& word) { to.format = parse_format(word); });
   run.add_option("--device", to.device, "Where to run: cpu (the default), cuda:0, vulkan:0")
       ->type_name("DEVICE");
   option("--fallback", "allow|warn|error", "When only a CPU kernel takes a step (default: warn)",

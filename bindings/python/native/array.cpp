@@ -22,9 +22,7 @@ struct Detached {
 
   static void end(od_tensor* tensor) {
     const std::unique_ptr<Detached> self(static_cast<Detached*>(tensor->manager_ctx));
-    if (self->owner == nullptr || Py_IsInitialized() == 0) return;
-    const WithGil gil;
-    call_or_park(Py_DecRef, self->owner);
+    release_anywhere(self->owner);
   }
 };
 

@@ -39,17 +39,7 @@ class Call {
   }
 
   nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device) {
-    if (operands_.has_device() || (device && !is_host(*device))) {
-      choose_stream(device && !is_host(*device) ? *device : operands_.first_device());
-    } else if (is_given(request_.stream)) {
-      (void)GivenStream(request_.stream);
-    }
-    operands_.finish(options_.stream);
-    if (is_given(request_.seed)) {
-      key_ = sized<od_random_key>();
-      key_.seed = parse_seed(request_.seed);
-      options_.key = &key_;
-    }
+    settle_operands(device);
     od_explanation* explanation = nullptr;
     if (request_.explains) {
       options_.flags = OD_RUN_DRY;
@@ -58,26 +48,57 @@ class Call {
     if (allocator_ && layout_.batch_size > 1 && !request_.explains && is_on_stream(device)) {
       allocate_batches(prepared);
     }
-    for (size_t index = 0; index < layout_.num_outputs; ++index) {
-      is_made_[index] =
-          layout_.batch_size == 0 || operands_.outputs()[index * layout_.batch_size] == nullptr;
-    }
-
-    const od_status status = without_gil([&] {
-      return od_run_batch(prepared, static_cast<int64_t>(layout_.batch_size), operands_.inputs(),
-                          static_cast<int32_t>(layout_.inputs.size()), operands_.outputs(),
-                          static_cast<int32_t>(layout_.num_outputs), &options_);
-    });
+    const od_status status = invoke(od_run_batch, prepared, options_);
     const Explanation account(explanation);
-    if (status == OD_OK) end_of_results_ = layout_.num_outputs * layout_.batch_size;
     if (status != OD_OK && allocator_) allocator_->raise_failure();
     settle(status, layout_.is_batch);
-    if (account) return describe(*account);
-    if (!is_given(request_.stream)) rejoin();
+    return account ? describe(*account) : results();
+  }
+
+  nb::object run(const od_graph* graph, const std::optional<DLDevice>& device) {
+    settle_operands(device);
+    auto options = sized<od_graph_options>();
+    options.device = device ? &*device : nullptr;
+    options.stream = options_.stream;
+    options.key = options_.key;
+    settle(invoke(od_graph_run, graph, options), layout_.is_batch);
     return results();
   }
 
  private:
+  void settle_operands(const std::optional<DLDevice>& device) {
+    if (operands_.has_device() || (device && !is_host(*device))) {
+      choose_stream(device && !is_host(*device) ? *device : operands_.first_device());
+    } else if (is_given(request_.stream)) {
+      (void)GivenStream(request_.stream);
+    }
+    operands_.finish(options_.stream);
+    if (!is_given(request_.seed)) return;
+    const std::span indices = request_.indices;
+    if (!indices.empty() && indices.size() != layout_.batch_size) {
+      fail(OD_ERROR_VALUE, "there are ", indices.size(), " indices, but the batch has ",
+           layout_.batch_size, " samples");
+    }
+    key_ = {sizeof(od_random_key), parse_seed(request_.seed), request_.epoch, 0,
+            indices.empty() ? nullptr : indices.data()};
+    options_.key = &key_;
+  }
+
+  template <class Function, class Callee, class Options>
+  od_status invoke(Function function, Callee* callee, const Options& options) {
+    for (size_t index = 0; index < layout_.num_outputs; ++index) {
+      is_made_[index] =
+          layout_.batch_size == 0 || operands_.outputs()[index * layout_.batch_size] == nullptr;
+    }
+    const od_status status = without_gil([&] {
+      return function(callee, static_cast<int64_t>(layout_.batch_size), operands_.inputs(),
+                      static_cast<int32_t>(layout_.inputs.size()), operands_.outputs(),
+                      static_cast<int32_t>(layout_.num_outputs), &options);
+    });
+    if (status == OD_OK) end_of_results_ = layout_.num_outputs * layout_.batch_size;
+    return status;
+  }
+
   void choose_stream(DLDevice device) {
     const ArrayType* lead = operands_.lead();
     const bool lead_has_gpu =
@@ -166,6 +187,7 @@ class Call {
   }
 
   nb::object results() {
+    if (!is_given(request_.stream)) rejoin();
     if (layout_.num_outputs == 1) return result(0);
     if (layout_.num_outputs == 0) return nb::none();
     nb::list all;
@@ -192,6 +214,11 @@ class Call {
 nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device, const Schema& schema,
                const Request& request) {
   return Call(schema, request).run(prepared, device);
+}
+
+nb::object run(const od_graph* graph, const std::optional<DLDevice>& device, const Schema& schema,
+               const Request& request) {
+  return Call(schema, request).run(graph, device);
 }
 
 }  // namespace od::py

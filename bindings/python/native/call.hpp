@@ -1,4 +1,4 @@
-// Runs a prepared operator on Python's objects.
+// Runs a prepared operator or a graph on Python's objects.
 #pragma once
 
 #include <optional>
@@ -13,11 +13,15 @@ struct Request {
   PyObject* out = nullptr;
   PyObject* stream = nullptr;
   PyObject* seed = nullptr;
-  bool explains = false;  // and runs nothing
+  uint32_t epoch = 0;
+  std::span<const uint64_t> indices = {};  // of the samples, for the random key; or empty
+  bool explains = false;                   // and runs nothing
 };
 
 // Returns the results, or the explanation. The messages of its od::Errors lack the operator's name.
 nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device, const Schema& schema,
+               const Request& request);
+nb::object run(const od_graph* graph, const std::optional<DLDevice>& device, const Schema& schema,
                const Request& request);
 
 }  // namespace od::py

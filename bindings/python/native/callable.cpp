@@ -3,6 +3,7 @@
 #include <structmember.h>
 
 #include "errors.hpp"
+#include "graphs.hpp"
 #include "operators.hpp"
 
 namespace od::py {
@@ -16,8 +17,27 @@ struct Callable {
 
 Callable& callable_of(PyObject* object) { return *reinterpret_cast<Callable*>(object); }
 
+constinit Lazy record("opdock._recording", "record");
+
+// NotImplemented unless this thread is tracing.
+nb::object offer_to_trace(PyObject* self, std::span<PyObject* const> given, PyObject* names) {
+  nb::list inputs;
+  for (const nb::handle input : given) inputs.append(input);
+  nb::dict keywords;
+  for (Py_ssize_t at = 0; names != nullptr && at < PyTuple_GET_SIZE(names); ++at) {
+    keywords[nb::handle(PyTuple_GET_ITEM(names, at))] =
+        nb::handle(*(given.data() + given.size() + at));
+  }
+  return record(self, nb::tuple(inputs), keywords);
+}
+
 PyObject* call_handle(PyObject* self, PyObject* const* arguments, size_t count, PyObject* names) {
   return boundary<PyObject*>(nullptr, [&] {
+    if (num_traces > 0) [[unlikely]] {
+      nb::object result =
+          offer_to_trace(self, std::span(arguments, PyVectorcall_NARGS(count)), names);
+      if (!result.is(Py_NotImplemented)) return result.release().ptr();
+    }
     Handle& handle = *nb::inst_ptr<Handle>(callable_of(self).handle);
     return handle.call(arguments, PyVectorcall_NARGS(count), names, false).release().ptr();
   });

@@ -26,13 +26,7 @@ class List {
   std::vector<const Desc*> pointers_;
 };
 
-const char* c_string(nb::handle string) {
-  if (string.is_none()) return nullptr;
-  const std::string_view all = text_of(string);
-  if (all.find('\0') != std::string_view::npos)
-    fail(OD_ERROR_VALUE, "python_op: text has a zero byte");
-  return all.data();
-}
+const char* c_string(nb::handle string) { return py::c_string(string, "python_op: text"); }
 
 const char* needs_forward_strides(const od_call* call) {
   for (const View input : std::span(call->inputs, call->num_inputs * call->batch_size)) {

@@ -47,7 +47,7 @@ nb::object device_name(DLDevice device) { return string_of(name_of(device)); }
 
 nb::object describe(const od_plugin_info& plugin) {
   return nb::make_tuple(string_of(plugin.name), string_of(plugin.version), string_of(plugin.doc),
-                        checked(PyUnicode_DecodeFSDefault(plugin.path)));
+                        path_of(plugin.path));
 }
 
 nb::object describe(const od_op_desc& op) {
@@ -71,6 +71,19 @@ nb::object describe(const od_explanation& explanation) {
                         explanation.is_complete != 0,
                         tuple_of_each(explanation.choices, describe_choice),
                         tuple_of_each(explanation.copies, describe_copy));
+}
+
+nb::object describe(const od_graph_plan& plan) {
+  const auto describe_step = [](const od_graph_step& step) {
+    const bool is_transfer = step.kind == OD_STEP_TRANSFER;
+    return nb::make_tuple(
+        is_transfer ? "transfer" : (step.kind == OD_STEP_NODE ? "node" : "shapes"),
+        is_transfer ? nb::none() : nb::cast(step.node), string_of(step.name),
+        device_name(step.device), is_transfer ? device_name(step.from) : nb::none(),
+        step.is_fallback != 0, string_of(step.reason));
+  };
+  return nb::make_tuple(device_name(plan.device), tuple_of_each(plan.steps, describe_step),
+                        string_of(plan.text));
 }
 
 }  // namespace od::py

@@ -6,7 +6,7 @@ namespace od::py {
 namespace {
 
 constinit Lazy make_error("opdock._errors", "make_error");
-constinit Lazy note_sample("opdock._errors", "note_sample");
+constinit Lazy add_note("opdock._errors", "add_note");
 constinit Lazy first_line("opdock._errors", "first_line");
 constinit Lazy warn("opdock._errors", "warn");
 
@@ -34,7 +34,7 @@ void set_exception(nb::handle exception) {
 }
 
 // Python code may call the runtime, so the error is copied and cleared before any runs.
-nb::object take_last_error(bool is_batch) {
+nb::object take_last_error(Note note) {
   std::vector<Error> causes;
   nb::object raised;
   for (const od_error* error = od_last_error(); error != nullptr; error = error->next) {
@@ -46,7 +46,11 @@ nb::object take_last_error(bool is_batch) {
   od_clear_error();
   if (causes.empty()) causes.emplace_back(OD_ERROR_FAILED, "failed, and gave no reason");
   if (raised.is_valid()) {
-    if (is_batch) note_sample(raised, nb::int_(causes.front().sample()));
+    const Error& cause = causes.front();
+    if (note == Note::kOrigin) add_note(raised, string_of(cause.what()));
+    if (note == Note::kSample && cause.sample() != OD_NO_SAMPLE) {
+      add_note(raised, string_of(text("raised for sample ", cause.sample(), " of the batch")));
+    }
     return raised;
   }
   nb::list all;
@@ -60,8 +64,8 @@ nb::object take_last_error(bool is_batch) {
 
 std::atomic<bool> has_log{false};
 
-void raise_last_error(bool is_batch) {
-  const nb::object exception = take_last_error(is_batch);
+void raise_last_error(Note note) {
+  const nb::object exception = take_last_error(note);
   if (has_log) warn_of_log();
   set_exception(exception);
   nb::raise_python_error();

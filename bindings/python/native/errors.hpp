@@ -12,8 +12,11 @@ constexpr od_status kBufferError = -1;
 // For one about a tensor that requires grad.
 constexpr od_status kGradientError = -2;
 
+// What is added to a function's own exception: its sample, or all that the runtime says of it.
+enum class Note : uint8_t { kNone, kSample, kOrigin };
+
 // Raises the thread's last error. One that holds a Python exception raises that.
-[[noreturn]] void raise_last_error(bool is_batch = false);
+[[noreturn]] void raise_last_error(Note note = Note::kNone);
 
 // Sets the C++ exception that is being handled as Python's.
 void set_current_error() noexcept;
@@ -42,7 +45,7 @@ extern std::atomic<bool> has_log;
 // After each call into the runtime.
 inline void settle(od_status status, bool is_batch = false) {
   if (status != OD_OK) [[unlikely]]
-    raise_last_error(is_batch);
+    raise_last_error(is_batch ? Note::kSample : Note::kNone);
   if (has_log.load(std::memory_order_relaxed)) [[unlikely]]
     warn_of_log();
 }

@@ -2,6 +2,8 @@
 #include "descriptions.hpp"
 #include "devices.hpp"
 #include "errors.hpp"
+#include "graphs.hpp"
+#include "loaders.hpp"
 #include "operators.hpp"
 #include "tensor.hpp"
 
@@ -10,9 +12,6 @@ namespace {
 
 // Returns the handle's address and the plugin's description.
 nb::tuple load(const nb::bytes& path) {
-  if (std::string_view(path.c_str()).size() != path.size()) {
-    fail(OD_ERROR_VALUE, "the plugin's path has a zero byte");
-  }
   od_plugin* plugin = nullptr;
   run_released(od_plugin_load, path.c_str(), &plugin);
   return nb::make_tuple(reinterpret_cast<uintptr_t>(plugin), describe(*od_plugin_describe(plugin)));
@@ -55,8 +54,7 @@ void bind(nb::module_& module) {
   if (PySys_GetObject("opdock_embedded") == nullptr) capture_log();
 
   module.attr("version") = od_version();
-  module.def("directory",
-             [](int32_t which) { return checked(PyUnicode_DecodeFSDefault(od_directory(which))); });
+  module.def("directory", [](int32_t which) { return path_of(od_directory(which)); });
   module.def("num_threads", od_num_threads);
   module.def("set_num_threads", [](int32_t count) { settle(od_set_num_threads(count)); });
   module.def("fallback", od_fallback);
@@ -69,6 +67,9 @@ void bind(nb::module_& module) {
   bind_operators(module);
   bind_callable(module);
   bind_callbacks(module);
+  bind_graphs(module);
+  bind_sources(module);
+  bind_loaders(module);
 }
 
 }  // namespace

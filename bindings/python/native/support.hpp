@@ -43,6 +43,13 @@ auto without_gil(const Body& body) {
   return body();
 }
 
+// Ends a reference on any thread. After Python's end there is nothing left to do.
+inline void release_anywhere(void* object) noexcept {
+  if (object == nullptr || Py_IsInitialized() == 0) return;
+  const WithGil gil;
+  call_or_park(Py_DecRef, static_cast<PyObject*>(object));
+}
+
 // Takes a new reference from a function that gives nullptr when it raises.
 inline nb::object checked(PyObject* object) {
   if (object == nullptr) nb::raise_python_error();
@@ -91,12 +98,29 @@ inline nb::object string_or_none(const char* text) {
   return text != nullptr ? string_of(text) : nb::none();
 }
 
+inline nb::object path_of(const char* path) { return checked(PyUnicode_DecodeFSDefault(path)); }
+
 // It lasts as long as the string, and is followed by a zero byte.
 inline std::string_view text_of(nb::handle string) {
   Py_ssize_t size = 0;
   const char* data = PyUnicode_AsUTF8AndSize(string.ptr(), &size);
   if (data == nullptr) nb::raise_python_error();
   return {data, static_cast<size_t>(size)};
+}
+
+// Null for None. `subject` names it in a refusal.
+inline const char* c_string(nb::handle string, const char* subject) {
+  if (string.is_none()) return nullptr;
+  const std::string_view all = text_of(string);
+  if (all.find('\0') != std::string_view::npos) fail(OD_ERROR_VALUE, subject, " has a zero byte");
+  return all.data();
+}
+
+template <class Number>
+std::vector<Number> numbers_of(nb::handle iterable) {
+  std::vector<Number> numbers;
+  for (const nb::handle item : iterable) numbers.push_back(nb::cast<Number>(item));
+  return numbers;
 }
 
 template <class Number>

@@ -40,11 +40,16 @@ from ._errors import (
     PluginError,
     UnsupportedError,
 )
+from ._graphs import Graph, GraphPlan, GraphStep
+from ._loader import Loader, LoaderStats, Skipped
 from ._namespaces import ops
 from ._native import Tensor, empty, from_dlpack
 from ._ops import Op, Prepared
+from ._recording import GraphValue
 from ._registry import Plugin, list_ops, load, op, plugins
 from ._settings import fallback, get_include, num_threads, set_num_threads
+from ._sources import FileList, ImageFolder
+from ._tracing import trace
 from ._values import Spec
 
 __version__: str = _native.version
@@ -61,8 +66,16 @@ __all__ = [
     "DeviceInfo",
     "Error",
     "Explanation",
+    "FileList",
+    "Graph",
+    "GraphPlan",
+    "GraphStep",
+    "GraphValue",
+    "ImageFolder",
     "Kernel",
     "KernelChoice",
+    "Loader",
+    "LoaderStats",
     "NotFoundError",
     "Op",
     "OpdockWarning",
@@ -73,6 +86,7 @@ __all__ = [
     "PoolStats",
     "Prepared",
     "PythonOp",
+    "Skipped",
     "Spec",
     "Stream",
     "Tensor",
@@ -94,5 +108,6 @@ __all__ = [
     "python_op",
     "set_num_threads",
     "set_pool_cap",
+    "trace",
     "trim",
 ]

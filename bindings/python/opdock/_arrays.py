@@ -60,6 +60,12 @@ def _with_streams(library: str) -> Iterable[Framework]:
         yield Torch()
 
 
+def array_class(library: str) -> type:
+    """Of a library that has been imported; opdock's own for any other."""
+    known = library in _CLASSES
+    return getattr(sys.modules[library], _CLASSES[library]) if known else _native.Tensor
+
+
 def enter(
     arrays: Arrays, device: tuple[int, int], stream: int
 ) -> tuple[type, Callable[[], Any] | None]:
@@ -67,12 +73,9 @@ def enter(
     library: str = arrays
     if arrays == "auto":
         library = "numpy" if device[0] == _CPU else "cupy"
-    kind: type = _native.Tensor
-    if library != "dlpack":
-        module = sys.modules.get(library) or need(
-            library, f"a Python operator with arrays={arrays!r} on this device"
-        )
-        kind = getattr(module, _CLASSES[library])
+    if library != "dlpack" and sys.modules.get(library) is None:
+        need(library, f"a Python operator with arrays={arrays!r} on this device")
+    kind = array_class(library)
     if device[0] != _CUDA:
         return kind, None
     with contextlib.ExitStack() as stack:

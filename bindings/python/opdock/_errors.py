@@ -112,12 +112,11 @@ def make_error(causes: Sequence[tuple[int, str, int]]) -> Error:
     return error
 
 
-def note_sample(error: BaseException, sample: int) -> None:
-    """Says in a function's own exception which sample it was called for."""
+def add_note(error: BaseException, note: str) -> None:
+    """Says in a function's own exception what it was called for."""
     # Python 3.10 has no notes, and an exception may be frozen.
     with contextlib.suppress(Exception):
-        if sample >= 0:
-            error.add_note(f"opdock: raised for sample {sample} of the batch")  # type: ignore[attr-defined, unused-ignore]
+        error.add_note(f"opdock: {note}")  # type: ignore[attr-defined, unused-ignore]
 
 
 def first_line(error: BaseException) -> str:

@@ -1,7 +1,7 @@
 """An operator's signature and help, from its descriptor."""
 
 import keyword
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from inspect import Parameter, Signature
 from typing import Any, Literal
 
@@ -24,9 +24,9 @@ _OPTIONS = {
 }
 
 
-def _input_parameter(argument: Argument) -> Parameter:
-    # An input goes by position too, so its name may give way to Python's own words.
-    clashes = keyword.iskeyword(argument.name) or argument.name in _OPTIONS
+def input_parameter(argument: Argument, options: Container[str]) -> Parameter:
+    """An input goes by position too, so its name may give way to Python's own words."""
+    clashes = keyword.iskeyword(argument.name) or argument.name in options
     name = argument.name + "_" * clashes
     if argument.variadic:
         return Parameter(name, Parameter.VAR_POSITIONAL)
@@ -52,7 +52,7 @@ def _options(described: Description, prepared: bool) -> list[str]:
 def signature_of(described: Description, prepared: bool = False) -> Signature:
     """Inputs by position, and the rest by keyword."""
     attributes = () if prepared else described.attributes
-    parameters = [_input_parameter(argument) for argument in described.inputs]
+    parameters = [input_parameter(argument, _OPTIONS) for argument in described.inputs]
     parameters += [_attribute_parameter(a) for a in attributes if not keyword.iskeyword(a.name)]
     parameters += [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None)

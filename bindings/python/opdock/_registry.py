@@ -1,11 +1,11 @@
 """Finds operators, and loads and unloads plugins."""
 
-import os
 from types import TracebackType
 
 from . import _native
+from ._checks import FilePath, encoded_path, missing_as_file_error
 from ._descriptions import PluginInfo
-from ._errors import ArgumentTypeError, MissingFileError, NotFoundError
+from ._errors import ArgumentTypeError
 from ._ops import Op
 
 # By name. An entry pins its plugin, so this is emptied whenever one may be going.
@@ -85,13 +85,10 @@ class Plugin:
         return f"<opdock.Plugin {self.name} from {self.path}>"
 
 
-def load(path: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> Plugin:
+def load(path: FilePath) -> Plugin:
     """Loads a shared library, or a .py file of Python operators. No folder is searched."""
-    if not isinstance(path, str | bytes | os.PathLike):
-        raise ArgumentTypeError(f"the plugin's path is {path!r}; expected a path")
+    encoded = encoded_path(path, "the plugin's path")
     forget()
-    try:
-        address, parts = _native.load(os.fsencode(path))
-    except NotFoundError as error:
-        raise MissingFileError(str(error)) from None
+    with missing_as_file_error(path):
+        address, parts = _native.load(encoded)
     return Plugin(address, PluginInfo(*parts))

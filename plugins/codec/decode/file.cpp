@@ -35,15 +35,44 @@ using namespace std::string_view_literals;
 // Not the call's scratch, which a batch would hold for all of its samples at once.
 auto temporary(int64_t bytes) { return std::make_unique_for_overwrite<uint8_t[]>(bytes); }
 
+// Where the format cannot decode a part alone, it is cut from the whole.
+void read_part(const File& file, const Header& header, Pixels pixels, const Box& part,
+               uint8_t* to) {
+  const Format& format = *file.format;
+  if (part == header.whole()) {
+    format.decode(file.bytes, pixels, to);
+    return;
+  }
+  if (format.decode_part != nullptr && format.decode_part(file.bytes, pixels, part, to)) return;
+  const int64_t stored = int64_t{header.channels} * header.sample_bytes;
+  const int64_t pixel = pixels == Pixels::kAsStored ? stored : (pixels == Pixels::kRgb8 ? 3 : 1);
+  const auto whole = temporary(header.height * header.width * pixel);
+  format.decode(file.bytes, pixels, whole.get());
+  for (int64_t row = 0; row < part.height; ++row) {
+    std::copy_n(&whole[((part.top + row) * header.width + part.left) * pixel], part.width * pixel,
+                to + row * part.width * pixel);
+  }
+}
+
 }  // namespace
 
-Shape shape_of(Header header, Mode mode) {
-  if (swaps_axes(header.orientation)) std::swap(header.height, header.width);
+Box stored_part(const Header& header, View box) {
+  if (!box) return header.whole();
+  if (box.size() != 4 || box.rank() > 2 || box.shape().back() != 4) {
+    fail(OD_ERROR_VALUE, "input 'box' has shape ", shape_text(box.shape()), "; expected 4");
+  }
+  Box upright = header.whole();
+  if (swaps_axes(header.orientation)) std::swap(upright.height, upright.width);
+  return as_stored(box_in(upright, box.data<const int32_t>()), header);
+}
+
+Shape shape_of(const Header& header, Box part, Mode mode) {
+  if (swaps_axes(header.orientation)) std::swap(part.height, part.width);
   if (mode != Mode::kUnchanged) {
-    return {dtype_of<uint8_t>(), {header.height, header.width, mode == Mode::kRgb ? 3 : 1}};
+    return {dtype_of<uint8_t>(), {part.height, part.width, mode == Mode::kRgb ? 3 : 1}};
   }
   return {header.sample_bytes == 2 ? dtype_of<uint16_t>() : dtype_of<uint8_t>(),
-          {header.height, header.width, header.channels}};
+          {part.height, part.width, header.channels}};
 }
 
 File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.size())) {
@@ -56,28 +85,29 @@ File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.siz
   format = is_jpeg ? &kJpeg : &kPng;
 }
 
-void File::decode(Mode mode, bool orient, View image, uint8_t* to) const {
+void File::decode(Mode mode, bool orient, View box, View image, uint8_t* to) const {
   const Header header = format->read_header(bytes, orient);
-  const Shape shape = shape_of(header, mode);
+  const Box part = stored_part(header, box);
+  const Shape shape = shape_of(header, part, mode);
   if (!same(shape.dtype, image.dtype()) || !std::ranges::equal(shape.extents(), image.shape())) {
     fail(OD_ERROR_DATA, "input 'data' changed while it was being decoded");
   }
   const auto unturned = header.orientation != 1 ? temporary(image.bytes()) : nullptr;
   uint8_t* stored = unturned ? unturned.get() : to;
   if (mode == Mode::kGray && header.has_colour) {
-    const int64_t pixels = header.height * header.width;
+    const int64_t pixels = part.height * part.width;
     const auto colours = temporary(3 * pixels);
     const uint8_t* rgb = colours.get();
-    format->decode(bytes, Pixels::kRgb8, colours.get());
+    read_part(*this, header, Pixels::kRgb8, part, colours.get());
     for (int64_t at = 0; at < pixels; ++at) {
       stored[at] = luma(kPillowLuma, rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]);
     }
   } else {
     constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored};
-    format->decode(bytes, kByMode[static_cast<size_t>(mode)], stored);
+    read_part(*this, header, kByMode[static_cast<size_t>(mode)], part, stored);
   }
   if (unturned) {
-    turn_upright(to, stored, header.height, header.width, image.shape(2) * image.item_size(),
+    turn_upright(to, stored, part.height, part.width, image.shape(2) * image.item_size(),
                  header.orientation);
   }
 }

@@ -10,15 +10,18 @@ namespace od::codec {
 // In the order of the attribute's choices.
 enum class Mode : uint8_t { kRgb, kGray, kUnchanged };
 
-// What decoding gives: HWC, and upright.
-Shape shape_of(Header header, Mode mode);
+// Where input 'box', which may be left out, lies in the stored image. Throws unless it is inside.
+Box stored_part(const Header& header, View box);
+
+// What decoding that part gives: HWC, and upright.
+Shape shape_of(const Header& header, Box part, Mode mode);
 
 struct File {
   // Throws unless `data` begins as a JPEG or PNG file does.
   explicit File(View data);
 
   // Writes the compact pixels of `image`, whose own memory may be on a device, to `to`.
-  void decode(Mode mode, bool orient, View image, uint8_t* to) const;
+  void decode(Mode mode, bool orient, View box, View image, uint8_t* to) const;
 
   Bytes bytes;
   const Format* format;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 
+#include "common/box.hpp"
+
 namespace od::codec {
 
 using Bytes = std::span<const uint8_t>;
@@ -16,6 +18,8 @@ struct Header {
   int sample_bytes = 1;
   bool has_colour = false;
   int orientation = 1;  // EXIF's, 1 to 8
+
+  [[nodiscard]] Box whole() const { return {0, 0, height, width}; }
 };
 
 enum class Pixels : uint8_t {
@@ -28,6 +32,8 @@ struct Format {
   Header (*read_header)(Bytes file, bool wants_orientation);
   // Writes compact rows.
   void (*decode)(Bytes file, Pixels pixels, uint8_t* to);
+  // Optional: the same for a part, with less work. False, and does nothing, where it cannot.
+  bool (*decode_part)(Bytes file, Pixels pixels, const Box& part, uint8_t* to) = nullptr;
 };
 
 extern const Format kJpeg;

@@ -1,5 +1,6 @@
+#include <cstring>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "codec/decode/jpeg_reader.hpp"
 #include "codec/decode/orientation.hpp"
@@ -38,29 +39,63 @@ void cmyk_to_rgb(uint8_t* to, const uint8_t* from, size_t pixels) {
   }
 }
 
-void decode(Bytes file, Pixels pixels, uint8_t* to) {
+J_COLOR_SPACE colours_for(const jpeg_decompress_struct& info, Pixels pixels) {
+  if (info.num_components == 4) return JCS_CMYK;
+  return info.num_components == 1 && pixels != Pixels::kRgb8 ? JCS_GRAYSCALE : JCS_EXT_RGB;
+}
+
+// Writes the part's compact rows. A conversion or a crop goes through a buffer of a few rows.
+void read_part(JpegReader& reader, Pixels pixels, const Box& part, uint8_t* to) {
   constexpr size_t kRowsAtOnce = 16;
-  JpegReader reader(file, false);
+  // Chroma is upsampled as if the crop's edges were the image's, so they must lie outside the part.
+  constexpr int64_t kMargin = 4, kNarrowest = 16;
   jpeg_decompress_struct& info = reader.info;
-  const bool is_cmyk = info.num_components == 4;
-  const bool is_gray = info.num_components == 1 && pixels != Pixels::kRgb8;
-  info.out_color_space = is_gray ? JCS_GRAYSCALE : JCS_EXT_RGB;
-  if (is_cmyk) info.out_color_space = JCS_CMYK;
-  const size_t width = info.image_width;
-  const size_t pitch = width * (is_gray ? 1 : 3);
-  std::vector<uint8_t> inks(is_cmyk ? kRowsAtOnce * 4 * width : 0);
+  info.out_color_space = colours_for(info, pixels);
+  const bool is_cmyk = info.out_color_space == JCS_CMYK;
+  const size_t pitch = part.width * (info.out_color_space == JCS_GRAYSCALE ? 1 : 3);
+  const int64_t right =
+      std::min<int64_t>(info.image_width, std::max(part.left + part.width + kMargin, kNarrowest));
+  auto left = static_cast<JDIMENSION>(
+      std::max<int64_t>(0, std::min(part.left - kMargin, right - kNarrowest)));
+  auto width = static_cast<JDIMENSION>(right - left);
+  const bool is_direct = !is_cmyk && part.width == info.image_width;
+  const size_t spare_pitch = is_direct ? 0 : (4 * info.image_width + 63) / 64 * 64;
+  const auto spare = std::make_unique_for_overwrite<uint8_t[]>(kRowsAtOnce * spare_pitch);
   reader.run([&] {
     jpeg_start_decompress(&info);
-    while (info.output_scanline < info.output_height) {
-      uint8_t* first = to + info.output_scanline * pitch;
-      const size_t count = std::min<size_t>(kRowsAtOnce, info.output_height - info.output_scanline);
+    if (width < info.image_width) jpeg_crop_scanline(&info, &left, &width);
+    if (part.top > 0) jpeg_skip_scanlines(&info, part.top);
+    const size_t before = (part.left - left) * info.output_components;
+    for (int64_t done = 0; done < part.height;) {
+      const size_t count = std::min<size_t>(kRowsAtOnce, part.height - done);
       std::array<JSAMPROW, kRowsAtOnce> rows{};
       for (size_t k = 0; k < count; ++k)
-        rows[k] = is_cmyk ? &inks[k * 4 * width] : first + k * pitch;
-      const size_t read = jpeg_read_scanlines(&info, rows.data(), count);
-      if (is_cmyk) cmyk_to_rgb(first, inks.data(), read * width);
+        rows[k] = is_direct ? to + (done + k) * pitch : &spare[k * spare_pitch];
+      for (const uint8_t* row :
+           std::span(rows).first(jpeg_read_scanlines(&info, rows.data(), count))) {
+        uint8_t* target = to + done++ * pitch;
+        if (is_cmyk) {
+          cmyk_to_rgb(target, row + before, part.width);
+        } else if (!is_direct) {
+          std::memcpy(target, row + before, pitch);
+        }
+      }
     }
   });
+}
+
+void decode(Bytes file, Pixels pixels, uint8_t* to) {
+  JpegReader reader(file, false);
+  read_part(reader, pixels, reader.header().whole(), to);
+}
+
+// Nothing below the part is read, so only a file that ends as it should is known to be whole.
+bool decode_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
+  if (!as_text(file).ends_with("\xFF\xD9")) return false;
+  JpegReader reader(file, false);
+  if (!reader.is_one_pass()) return false;
+  read_part(reader, pixels, part, to);
+  return true;
 }
 
 }  // namespace
@@ -71,6 +106,6 @@ Header JpegReader::header() const {
           has_colour,        read_orientation(info)};
 }
 
-const Format kJpeg{read_header, decode};
+const Format kJpeg{read_header, decode, decode_part};
 
 }  // namespace od::codec

@@ -20,7 +20,7 @@ class JpegReader {
         jpeg_mem_src(&info, file.data(), file.size());
         if (keeps_metadata) jpeg_save_markers(&info, JPEG_APP0 + 1, 0xFFFF);
         jpeg_read_header(&info, TRUE);
-        may_lack_end_ = jpeg_has_multiple_scans(&info) == FALSE && info.arith_code == FALSE;
+        is_one_pass_ = jpeg_has_multiple_scans(&info) == FALSE && info.arith_code == FALSE;
       });
       if (info.num_components == 2 || info.num_components > 4) {
         fail(OD_ERROR_DATA, "the JPEG has ", info.num_components,
@@ -46,6 +46,9 @@ class JpegReader {
   // Whether libjpeg has passed over something that the standard does not allow.
   [[nodiscard]] bool is_odd() const { return is_odd_; }
 
+  // Whether it is a single Huffman-coded scan, which is read only as far as its rows are asked for.
+  [[nodiscard]] bool is_one_pass() const { return is_one_pass_; }
+
   jpeg_decompress_struct info{};
 
  private:
@@ -62,7 +65,7 @@ class JpegReader {
     const bool is_harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR ||
                              code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
                              code == JWRN_BOGUS_PROGRESSION ||
-                             (code == JWRN_JPEG_EOF && reader.may_lack_end_);
+                             (code == JWRN_JPEG_EOF && reader.is_one_pass_);
     reader.is_odd_ = true;
     if (is_harmless) return;
     if (reader.has_run_out_) reader.errors_.escape.jump("the file is truncated");
@@ -78,7 +81,7 @@ class JpegReader {
 
   JpegErrors errors_{OD_ERROR_DATA, "cannot decode the JPEG: "};
   jpeg_progress_mgr progress_{};
-  bool may_lack_end_ = false;
+  bool is_one_pass_ = false;
   bool has_run_out_ = false;
   bool is_odd_ = false;
 };

@@ -24,18 +24,19 @@ constexpr const char* kJpegExample =
     "4,249,2,12,159,32,65,62,64,130,124,131,16,79,144,32,159,32,65,62,196,8,39,200,16,79,144,32,"
     "201,242,4,19,228,8,39,200,63,255,217";
 
-Shape decoded_shape(In<uint8_t> data, Mode mode, bool orient, bool /*exact*/, int64_t max_pixels) {
+Shape decoded_shape(In<uint8_t> data, Input box, Mode mode, bool orient, bool /*exact*/,
+                    int64_t max_pixels) {
   const File file(data);
   const Header header = file.format->read_header(file.bytes, orient);
   if (header.height * header.width > max_pixels) {
     fail(OD_ERROR_DATA, "the image is ", header.height, "x", header.width, ", over the limit of ",
          max_pixels, " pixels; raise attribute 'max_pixels' to decode it");
   }
-  return shape_of(header, mode);
+  return shape_of(header, stored_part(header, box), mode);
 }
 
-void decode_cpu(In<uint8_t> data, Output image, Mode mode, bool orient) {
-  File(data).decode(mode, orient, image, image.data<uint8_t>());
+void decode_cpu(In<uint8_t> data, Input box, Output image, Mode mode, bool orient) {
+  File(data).decode(mode, orient, box, image, image.data<uint8_t>());
 }
 
 // Each thread decodes an image, and queues its upload while the others go on.
@@ -46,7 +47,7 @@ void decode_cpu(In<uint8_t> data, Output image, Mode mode, bool orient) {
   const auto decode = [&](int64_t sample) {
     const Output image = call.output(0, sample);
     const auto pixels = std::make_unique_for_overwrite<uint8_t[]>(image.bytes());
-    File(call.input(0, sample)).decode(mode, orient, image, pixels.get());
+    File(call.input(0, sample)).decode(mode, orient, call.input(1, sample), image, pixels.get());
     od_tensor decoded{image.get()->version, nullptr, nullptr, 0, image.get()->dl_tensor};
     decoded.dl_tensor.data = pixels.get();
     decoded.dl_tensor.device = {kDLCPU, 0};
@@ -67,6 +68,11 @@ Op decode_op() {
           .input("data", {.doc = "The file's bytes.",
                           .dtypes = OD_UINT8,
                           .flags = OD_ARG_HOST | OD_ARG_SETS_SHAPE})
+          .input("box",
+                 {.doc = "Top, left, height and width in the upright image: only that part "
+                         "is decoded.",
+                  .dtypes = OD_INT32,
+                  .flags = OD_ARG_HOST | OD_ARG_OPTIONAL | OD_ARG_SETS_SHAPE | OD_ARG_CROPS_OUTPUT})
           .output("image")
           .attr("mode", "rgb",
                 {.doc = "rgb drops alpha and takes the high byte of 16 bits; gray is rgb with "

@@ -47,6 +47,14 @@ std::optional<uint32_t> xmp_orientation(std::string_view xmp) {
   return std::nullopt;
 }
 
+// Of the stored image.
+constexpr bool reverses_rows(int orientation) {
+  return orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+}
+constexpr bool reverses_columns(int orientation) {
+  return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+}
+
 }  // namespace
 
 int find_orientation(std::string_view exif, std::string_view xmp) {
@@ -55,17 +63,16 @@ int find_orientation(std::string_view exif, std::string_view xmp) {
   return found && *found >= 1 && *found <= 8 ? static_cast<int>(*found) : 1;
 }
 
-UprightWalk upright_walk(int64_t height, int64_t width, int64_t pixel_bytes, int orientation) {
-  UprightWalk walk{height, width, 0, width * pixel_bytes, pixel_bytes};
+UprightWalk upright_walk(const Box& part, int64_t image_width, int64_t pixel_bytes,
+                         int orientation) {
+  UprightWalk walk{part.height, part.width, (part.top * image_width + part.left) * pixel_bytes,
+                   image_width * pixel_bytes, pixel_bytes};
   const auto reverse = [&walk](int64_t& step, int64_t extent) {
     walk.first += (extent - 1) * step;
     step = -step;
   };
-  const auto is_any = [orientation](int a, int b, int c, int d) {
-    return orientation == a || orientation == b || orientation == c || orientation == d;
-  };
-  if (is_any(3, 4, 6, 7)) reverse(walk.down, height);
-  if (is_any(2, 3, 7, 8)) reverse(walk.right, width);
+  if (reverses_rows(orientation)) reverse(walk.down, part.height);
+  if (reverses_columns(orientation)) reverse(walk.right, part.width);
   if (swaps_axes(orientation)) {
     std::swap(walk.down, walk.right);
     std::swap(walk.height, walk.width);
@@ -73,10 +80,18 @@ UprightWalk upright_walk(int64_t height, int64_t width, int64_t pixel_bytes, int
   return walk;
 }
 
+Box as_stored(Box upright, const Header& header) {
+  const auto [top, left, height, width] = upright;
+  Box box = swaps_axes(header.orientation) ? Box{left, top, width, height} : upright;
+  if (reverses_rows(header.orientation)) box.top = header.height - box.top - box.height;
+  if (reverses_columns(header.orientation)) box.left = header.width - box.left - box.width;
+  return box;
+}
+
 void turn_upright(uint8_t* to, const uint8_t* from, int64_t height, int64_t width,
                   int64_t pixel_bytes, int orientation) {
   constexpr int64_t kTile = 32;
-  const UprightWalk walk = upright_walk(height, width, pixel_bytes, orientation);
+  const UprightWalk walk = upright_walk({0, 0, height, width}, width, pixel_bytes, orientation);
   with_constant<1, 2, 3, 4, 6, 8>(pixel_bytes, [=](auto bytes) {
     for (int64_t top = 0; top < walk.height; top += kTile) {
       for (int64_t left = 0; left < walk.width; left += kTile) {

@@ -136,12 +136,13 @@ Op resize_op() {
 }
 
 Op resize_normalize_op() {
-  Op described = op("resize_normalize", "Crops, resizes, flips and normalizes, in one pass.")
-                     .input("x", kImageArg)
-                     .input("box", kBoxArg)
-                     .input("flag", kFlagArg)
-                     .output("y")
-                     .required<Dims>("size", size_attr("Height and width."));
+  Op described =
+      op("resize_normalize", "Crops, resizes, flips and normalizes, in one pass.")
+          .input("x", kImageArg)
+          .input("box", {kBoxArg.doc, kBoxArg.dtypes, kBoxArg.flags | OD_ARG_CROPS_INPUT})
+          .input("flag", kFlagArg)
+          .output("y")
+          .required<Dims>("size", size_attr("Height and width."));
   add_format_attrs(add_filter_attr(add_statistics_attrs(described)))
       .prepare<prepare_fused>()
       .shapes<fused_shape>()

@@ -30,17 +30,18 @@ std::vector<std::string_view> split_chain(std::string_view chain) {
   return parts;
 }
 
-// Files are coded on the host, so a codec that stays there is not a fallback.
-DLDevice place(const od_op_desc& op, DLDevice wanted) {
-  const std::string_view name = op.name;
-  if (name != kDecode && name != kEncode) return wanted;
+// A step runs on the device if it can. The graph places the others, as fallbacks; but files are
+// coded on the host, so a codec that stays there is none.
+const DLDevice* place(const od_op_desc& op, const DLDevice& wanted) {
   const auto runs_there = [&](const od_kernel_desc* kernel) {
     return kernel->device_type == wanted.device_type;
   };
-  return std::ranges::any_of(Items(op.kernels), runs_there) ? wanted : kCpu;
+  if (std::ranges::any_of(Items(op.kernels), runs_there)) return &wanted;
+  const std::string_view name = op.name;
+  return name == kDecode || name == kEncode ? &kCpu : nullptr;
 }
 
-Step prepare_step(std::string_view part, DLDevice wanted, uint32_t position) {
+Prepared prepare_step(std::string_view part, const DLDevice& wanted, size_t position) {
   const size_t start = part.find_first_not_of(kSpace);
   if (start == std::string_view::npos) {
     misuse("step ", position + 1, " of the chain is empty; expected an operator's name");
@@ -48,8 +49,7 @@ Step prepare_step(std::string_view part, DLDevice wanted, uint32_t position) {
   const size_t end = std::min(part.find_first_of(kSpace, start), part.size());
   return from_command_line([&] {
     const Operator op{std::string(part.substr(start, end - start))};
-    const DLDevice device = place(op.desc(), wanted);
-    return Step{Prepared(op, std::string(part.substr(end)), &device), device, position, 1, {}, {}};
+    return Prepared(op, std::string(part.substr(end)), place(op.desc(), wanted));
   });
 }
 
@@ -71,82 +71,100 @@ struct Arity {
   size_t least, most;
 };
 
-// The first `count` arguments, the last repeating, each with its samples in turn.
-std::vector<Slot> lay_out(Args args, size_t count, size_t batch_size) {
-  std::vector<Slot> slots;
-  for (size_t index = 0; index < count; ++index) {
-    const od_arg_desc* arg = args.begin()[std::min(index, args.size() - 1)];
-    const size_t samples = (arg->flags & OD_ARG_PER_BATCH) != 0 ? 1 : batch_size;
-    for (size_t sample = 0; sample < samples; ++sample) slots.push_back({arg, index, sample});
-  }
-  return slots;
+// The first `count` arguments, the last repeating.
+std::vector<const od_arg_desc*> first_of(Args args, size_t count) {
+  std::vector<const od_arg_desc*> list(count);
+  for (size_t at = 0; at < count; ++at) list[at] = args.begin()[std::min(at, args.size() - 1)];
+  return list;
+}
+
+// Those of a variadic are numbered.
+std::string name_at(Args args, size_t index) {
+  const od_arg_desc& arg = *args.begin()[std::min(index, args.size() - 1)];
+  return (arg.flags & OD_ARG_VARIADIC) != 0 ? text(arg.name, "_", index) : arg.name;
 }
 
 // `source` says where the `count` tensors come from.
-void bind_inputs(Step& step, size_t count, const std::string& source) {
-  const od_op_desc& op = step.prepared.desc();
+void check_inputs(const od_op_desc& op, size_t count, const std::string& source) {
   const Args args(op.inputs);
   const Arity arity(args);
-  // An operator with a per-batch output takes what it is given as the samples of a batch.
-  const size_t required = std::max(arity.least, std::min<size_t>(args.size(), 1));
-  const size_t for_one = lay_out(args, required, 1).size();
-  const size_t per_sample = lay_out(args, required, 2).size() - for_one;
-  if (count_with(Args(op.outputs), OD_ARG_PER_BATCH) != 0 && per_sample != 0) {
-    if (count < for_one || (count - for_one) % per_sample != 0) {
-      misuse(op.name, " takes a batch of one or more samples, with ", count_of(per_sample, "input"),
-             " each (", argument_list(args), "), but ", source);
-    }
-    step.batch_size = 1 + (count - for_one) / per_sample;
-    step.inputs = lay_out(args, required, step.batch_size);
-    return;
-  }
-  if (count < arity.least || count > arity.most) {
-    misuse(op.name, " takes ", arity.describe("input"), " (", argument_list(args), "), but ",
-           source);
-  }
-  step.inputs = lay_out(args, count, 1);
+  if (count >= arity.least && count <= arity.most) return;
+  misuse(op.name, " takes ", arity.describe("input"), " (", argument_list(args), "), but ", source);
 }
 
 // A variadic output stands for as many tensors as are wanted.
-void bind_outputs(Step& step, size_t wanted) {
-  const Args args(step.prepared.desc().outputs);
+size_t count_outputs(const od_op_desc& op, size_t wanted, size_t batch_size) {
+  const Args args(op.outputs);
   const Arity arity(args);
   size_t count = arity.most == kAnyNumber ? arity.least : arity.most;
-  step.outputs = lay_out(args, count, step.batch_size);
-  while (step.outputs.size() < wanted && count < arity.most) {
-    step.outputs = lay_out(args, ++count, step.batch_size);
+  while (count < arity.most && lay_out(first_of(args, count), batch_size).size() < wanted) ++count;
+  return count;
+}
+
+std::string format_of(const Prepared& step) {
+  if (std::string_view(step.desc().name) != kEncode) return "";
+  const Items attrs(od_prepared_attrs(step.get()));
+  return (*std::ranges::find_if(
+              attrs, [](const od_value* attr) { return std::string_view(attr->name) == "format"; }))
+      ->text;
+}
+
+Program join(const std::vector<Prepared>& steps, DLDevice device, const Counts& files) {
+  const od_op_desc& first = steps.front().desc();
+  const od_op_desc& last = steps.back().desc();
+  const Args taken(first.inputs);
+  // With a per-batch output anywhere, the files are the samples of a batch.
+  const bool is_batch = taken.size() > 0 && std::ranges::any_of(steps, [](const Prepared& step) {
+                          return count_with(Args(step.desc().outputs), OD_ARG_PER_BATCH) != 0;
+                        });
+  if (!is_batch) check_inputs(first, files.inputs, files.describe_inputs());
+  const auto inputs =
+      first_of(taken, is_batch ? std::max<size_t>(Arity(taken).least, 1) : files.inputs);
+  const size_t batch_size = is_batch ? batch_size_for(inputs, files.inputs, first.name) : 1;
+
+  GraphBuilder builder;
+  std::vector<od_edge> edges(inputs.size());
+  for (size_t at = 0; at < edges.size(); ++at) edges[at] = builder.input(name_at(taken, at));
+  for (size_t at = 0; at < steps.size(); ++at) {
+    const od_op_desc& op = steps[at].desc();
+    if (at > 0)
+      check_inputs(op, edges.size(), text(steps[at - 1].desc().name, " gives ", edges.size()));
+    const size_t count = at + 1 < steps.size()
+                             ? count_outputs(op, Arity(Args(steps[at + 1].desc().inputs)).least, 1)
+                             : count_outputs(op, files.outputs.value_or(1), batch_size);
+    edges = builder.node(steps[at], edges, static_cast<int>(count));
   }
+  for (size_t at = 0; at < edges.size(); ++at)
+    builder.output(name_at(Args(last.outputs), at), edges[at]);
+  // A graph has an output, though a chain may end in a step that only writes or prints.
+  if (edges.empty())
+    builder.output("none", builder.constant(Tensor::empty({dtype_of<uint8_t>(), {0}})));
+
+  Program program{builder.finish(),       device, batch_size, lay_out(inputs, batch_size), {},
+                  format_of(steps.back())};
+  program.outputs = lay_out({program.graph.desc().outputs, edges.size()}, batch_size);
+  if (files.outputs && program.outputs.size() != *files.outputs) {
+    misuse(last.name, " gives ", count_of(program.outputs.size(), "output"), " (",
+           argument_list(Args(last.outputs)), "), but the command names ",
+           count_of(*files.outputs, "file"), " with -o");
+  }
+  return program;
 }
 
 }  // namespace
 
-std::vector<Step> plan_chain(std::string_view chain, DLDevice device, Counts files) {
-  std::vector<Step> steps;
+Program plan_chain(std::string_view chain, DLDevice device, Counts files) {
+  std::vector<Prepared> steps;
   for (const std::string_view part : split_chain(chain)) {
-    steps.push_back(prepare_step(part, device, static_cast<uint32_t>(steps.size())));
+    steps.push_back(prepare_step(part, device, steps.size()));
   }
-  bind_inputs(steps.front(), files.inputs, "the command names " + count_of(files.inputs, "file"));
-  for (size_t at = 1; at < steps.size(); ++at) {
-    Step& before = steps[at - 1];
-    bind_outputs(before, Arity(Args(steps[at].prepared.desc().inputs)).least);
-    bind_inputs(steps[at], before.outputs.size(),
-                text(before.name(), " gives ", before.outputs.size()));
-  }
-  Step& last = steps.back();
-  bind_outputs(last, files.outputs);
-  if (last.outputs.size() != files.outputs) {
-    misuse(last.name(), " gives ", count_of(last.outputs.size(), "output"), " (",
-           argument_list(Args(last.prepared.desc().outputs)), "), but the command names ",
-           count_of(files.outputs, "file"), " with -o");
-  }
-  return steps;
+  return join(steps, device, files);
 }
 
-Step plan_codec(const char* name, const std::string& attrs) {
-  Step step = prepare_step(text(name, " ", attrs), kCpu, 0);
-  bind_inputs(step, 1, "a file is one");
-  bind_outputs(step, 1);
-  return step;
+Program plan_codec(const char* name, const std::string& attrs) {
+  std::vector<Prepared> steps;
+  steps.push_back(prepare_step(text(name, " ", attrs), kCpu, 0));
+  return join(steps, kCpu, {1, 1});
 }
 
 }  // namespace od::cli

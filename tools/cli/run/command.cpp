@@ -1,61 +1,102 @@
 #include "run/command.hpp"
 
+#include <set>
+
 #include "failure.hpp"
 #include "run/chain.hpp"
-#include "run/load.hpp"
-#include "run/runner.hpp"
-#include "run/save.hpp"
+#include "run/folder.hpp"
 #include "trace.hpp"
 
 namespace od::cli {
 namespace {
 
-// A failure of the first step is about its files: that of the failed sample, if one is named.
-std::vector<Tensor> run_first(const Runner& runner, const Step& step, std::vector<Tensor> inputs,
-                              const std::vector<std::string>& files) {
-  try {
-    return runner.run(step, std::move(inputs));
-  } catch (const Error& error) {
-    std::string names;
-    for (size_t at = 0; at < files.size(); ++at) {
-      const size_t sample = step.inputs[at].sample;
-      if (error.sample() != OD_NO_SAMPLE && std::cmp_not_equal(sample, error.sample())) continue;
-      names += text(names.empty() ? "" : ", ", files[at]);
-    }
-    if (names.empty()) throw;
-    fail(error.code(), names, ": ", error.what());
+namespace fs = std::filesystem;
+
+bool is_folder(const std::string& name) {
+  std::error_code missing;
+  return name != "-" && (name.ends_with('/') || fs::is_directory(name, missing));
+}
+
+bool runs_into_folder(const RunArguments& arguments) {
+  const std::vector<std::string>& outputs = arguments.outputs;
+  const bool names_file = outputs.size() == 1 && tells_format(outputs[0]);
+  if (names_file || (std::ranges::none_of(arguments.inputs, is_folder) &&
+                     (outputs.size() != 1 || !is_folder(outputs[0])))) {
+    if (arguments.format)
+      misuse("--format applies only to an output folder; a file's name sets its format");
+    return false;
   }
+  if (outputs.size() != 1 || outputs[0] == "-" || outputs[0].empty())
+    misuse("a folder of inputs needs one -o, which is a folder");
+  if (arguments.inputs.empty()) misuse("the command names no files or folders to run on");
+  return true;
+}
+
+std::optional<Destination> find_trace(const RunArguments& arguments,
+                                      std::vector<std::string> files) {
+  if (!arguments.trace) return std::nullopt;
+  Destination trace = Destination::find(*arguments.trace);
+  files.insert(files.end(), arguments.outputs.begin(), arguments.outputs.end());
+  files.push_back(arguments.program);
+  for (const std::string& file : files) {
+    std::error_code ignored;
+    if (fs::weakly_canonical(fs::absolute(file, ignored), ignored) == trace.path && !ignored) {
+      misuse("--trace names ", file, ", which the command reads or writes");
+    }
+  }
+  return trace;
+}
+
+void run_files(const RunArguments& arguments, const Program& program, Reader& reader,
+               Encoder& encoder) {
+  encoder.check(arguments.outputs);
+  std::vector<Destination> destinations;
+  std::set<fs::path> paths;
+  for (const std::string& name : arguments.outputs) {
+    const Destination& found = destinations.emplace_back(Destination::find(name));
+    if (found.kind == Destination::Kind::kFile && !paths.insert(found.path).second) {
+      misuse(name, ": two outputs would be written to this file");
+    }
+  }
+  traced(find_trace(arguments, arguments.inputs), [&] {
+    std::vector<Tensor> results = reader.run(arguments.inputs);
+    std::vector<OutputFile> files;
+    for (size_t at = 0; at < results.size(); ++at) {
+      files.push_back(
+          encoder.encode(program.outputs[at], arguments.outputs[at], std::move(results[at])));
+      files.back().destination = destinations[at];
+    }
+    write_together(files);
+  });
+}
+
+void run_folder(const RunArguments& arguments, const Program& program, Reader& reader,
+                Encoder& encoder) {
+  check_folder_run(arguments, program, encoder);
+  const std::vector<Task> tasks = list_tasks(arguments.inputs, arguments.outputs[0]);
+  std::vector<std::string> inputs(arguments.trace ? tasks.size() : 0);
+  for (size_t at = 0; at < inputs.size(); ++at) inputs[at] = tasks[at].input;
+  bool has_succeeded = false;
+  traced(find_trace(arguments, inputs),
+         [&] { has_succeeded = run_tasks(arguments, tasks, program, reader, encoder); });
+  if (!has_succeeded) throw ReportedFailure();
 }
 
 }  // namespace
 
-void run_chain(const RunArguments& arguments) {
+void run_program(const RunArguments& arguments) {
   from_command_line([&] { check(od_set_num_threads(arguments.threads)); });
   const DLDevice device = from_command_line([&] { return find_device(arguments.device); });
-  const std::vector<Step> steps =
-      plan_chain(arguments.chain, device, {arguments.inputs.size(), arguments.outputs.size()});
+  const bool into_folder = runs_into_folder(arguments);
+  const Counts files = into_folder ? Counts{1, std::nullopt}
+                                   : Counts{arguments.inputs.size(), arguments.outputs.size()};
+  const Program program = names_graph(arguments.program)
+                              ? load_program(arguments.program, device, files)
+                              : plan_chain(arguments.program, device, files);
   const Runner runner(arguments);
-  Loader loader(runner, steps.front(), arguments.decode);
-  const Saver saver(runner, steps.back(), arguments.outputs, arguments.encode);
-  std::optional<Destination> trace;
-  if (arguments.trace) trace = Destination::find(*arguments.trace);
-  for (const auto* files : {&arguments.inputs, &arguments.outputs}) {
-    for (const std::string& file : *files) {
-      std::error_code ignored;
-      if (trace && std::filesystem::weakly_canonical(std::filesystem::absolute(file), ignored) ==
-                       trace->path) {
-        misuse("--trace names ", file, ", which the command reads or writes");
-      }
-    }
-  }
-
-  traced(trace, [&] {
-    std::vector<Tensor> values =
-        run_first(runner, steps.front(), loader.load(arguments.inputs), arguments.inputs);
-    for (const Step& step : std::span(steps).subspan(1))
-      values = runner.run(step, std::move(values));
-    saver.save(std::move(values));
-  });
+  Reader reader(runner, program, arguments.decode);
+  Encoder encoder(runner, program, arguments.encode);
+  (into_folder ? run_folder : run_files)(arguments, program, reader, encoder);
 }
 
 }  // namespace od::cli

@@ -10,7 +10,7 @@
 namespace od::cli {
 
 struct RunArguments {
-  std::string chain;
+  std::string program;  // a chain, or the path of a graph
   std::vector<std::string> inputs, outputs;
   std::string device = "cpu";
   int32_t fallback = OD_FALLBACK_WARN;
@@ -18,9 +18,9 @@ struct RunArguments {
   int32_t threads = 0;  // 0 leaves the library's default
   std::optional<uint64_t> seed;
   std::string decode, encode;
-  std::optional<std::string> trace;
+  std::optional<std::string> format, trace;
 };
 
-void run_chain(const RunArguments& arguments);
+void run_program(const RunArguments& arguments);
 
 }  // namespace od::cli

@@ -9,19 +9,18 @@ std::string route(uint64_t bytes, DLDevice from, DLDevice to) {
   return text(count_of(bytes, "byte"), ", ", name_of(from), " -> ", name_of(to));
 }
 
-}  // namespace
-
-std::string explain_step(const Step& step, std::string_view file, const od_explanation& account,
-                         std::span<const Tensor> outputs) {
-  std::string lines =
-      text(step.name(), file.empty() ? "" : " of ", file, " on ", name_of(account.device), "\n");
+std::string explain_node(const od_graph_step& step, DLDevice of_run, std::string_view file) {
+  const od_explanation& account = *step.call;
+  std::string lines = text(step.name, file.empty() ? "" : " of ", file, " on ",
+                           name_of(step.is_fallback != 0 ? of_run : step.device), "\n");
+  if (*step.reason != '\0' && step.is_fallback == 0) lines += text("  placed: ", step.reason, "\n");
   lines += text("  kernel: ", account.kernel,
                 account.kernel_calls == 1 ? "" : text(" (", account.kernel_calls, " calls)"), "\n");
   for (const od_kernel_choice* choice : Items(account.choices)) {
     if (choice->refusal == nullptr) continue;
     lines += text("  not chosen: ", choice->kernel, ": ", choice->refusal, "\n");
   }
-  lines += account.is_fallback != 0
+  lines += account.is_fallback != 0 || step.is_fallback != 0
                ? text("  fallback: yes, to ", name_of(account.kernel_device), "\n")
                : "  fallback: no\n";
   if (Items(account.copies).size() == 0) lines += "  copies: none\n";
@@ -29,16 +28,30 @@ std::string explain_step(const Step& step, std::string_view file, const od_expla
     lines += text("  copy: ", copy->argument, ": ", route(copy->bytes, copy->from, copy->to), " (",
                   copy->reason, ")\n");
   }
-  for (size_t at = 0; at < outputs.size(); ++at) {
-    lines += text("  output '", step.outputs[at].arg->name, "': ", name_of(outputs[at].dtype()),
-                  " ", shape_text(outputs[at].shape()), "\n");
+  for (const od_shape* result : Items(step.results)) {
+    lines += text("  output: ", name_of(result->dtype), " ",
+                  shape_text(Dims(result->dims, result->ndim)), "\n");
   }
   return lines;
 }
 
-std::string explain_transfer(std::string_view what, View tensor, DLDevice to) {
-  return text(same(to, kCpu) ? "download " : "upload ", what, ": ",
-              route(static_cast<uint64_t>(tensor.bytes()), tensor.device(), to), "\n");
+}  // namespace
+
+std::string explain_run(const od_graph_plan& account, std::string_view file) {
+  std::string lines;
+  for (const od_graph_step* step : Items(account.steps)) {
+    if (step->kind == OD_STEP_TRANSFER) {
+      lines += explain_transfer(step->reason, step->bytes, step->from, step->device);
+    } else {
+      lines += step->call != nullptr ? explain_node(*step, account.device, file)
+                                     : text(step->name, " finds its shapes, and crops later\n");
+    }
+  }
+  return lines;
+}
+
+std::string explain_transfer(std::string_view what, uint64_t bytes, DLDevice from, DLDevice to) {
+  return text(same(to, kCpu) ? "download " : "upload ", what, ": ", route(bytes, from, to), "\n");
 }
 
 }  // namespace od::cli

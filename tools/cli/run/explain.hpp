@@ -1,13 +1,13 @@
 // The lines that --explain prints.
 #pragma once
 
-#include "run/chain.hpp"
+#include "run/program.hpp"
 
 namespace od::cli {
 
-std::string explain_step(const Step& step, std::string_view file, const od_explanation& account,
-                         std::span<const Tensor> outputs);
+// `file` is the one that a codec's program is for.
+std::string explain_run(const od_graph_plan& account, std::string_view file);
 
-std::string explain_transfer(std::string_view what, View tensor, DLDevice to);
+std::string explain_transfer(std::string_view what, uint64_t bytes, DLDevice from, DLDevice to);
 
 }  // namespace od::cli

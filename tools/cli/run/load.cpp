@@ -1,16 +1,15 @@
 #include "run/load.hpp"
 
 #include "failure.hpp"
+#include "files/names.hpp"
 #include "files/npy.hpp"
+#include "run/chain.hpp"
 
 namespace od::cli {
 namespace {
 
-constexpr std::string_view kJpegMagic = "\xFF\xD8\xFF";
-constexpr std::string_view kPngMagic = "\x89PNG\r\n\x1A\n";
-
 void require_image(std::string_view head) {
-  if (head.starts_with(kJpegMagic) || head.starts_with(kPngMagic)) return;
+  if (!image_format_of(head).empty()) return;
   if (head.empty()) fail(OD_ERROR_DATA, "the file is empty; expected JPEG, PNG or .npy");
   if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) {
     fail(OD_ERROR_DATA, "it is a zip archive, such as .npz; save each array with numpy.save");
@@ -25,33 +24,47 @@ Tensor read_bytes(InputFile file) {
 
 }  // namespace
 
-Loader::Loader(const Runner& runner, const Step& first, const std::string& decode_attrs)
-    : runner_(runner), first_(first) {
+Reader::Reader(const Runner& runner, const Program& program, const std::string& decode_attrs)
+    : runner_(runner), program_(program) {
   if (decode_attrs.empty()) return;
-  if (first.name() == kDecode) {
-    misuse("--decode does not apply to a chain that starts with ", kDecode,
+  if (std::ranges::all_of(program.inputs, &Slot::holds_bytes)) {
+    misuse("--decode does not apply where the files' bytes are taken, as by ", kDecode,
            "; write the attributes after that name");
   }
   decoder_ = plan_codec(kDecode, decode_attrs);
 }
 
-std::vector<Tensor> Loader::load(const std::vector<std::string>& names) {
+std::vector<Tensor> Reader::run(const std::vector<std::string>& names, uint64_t first_index) {
   std::vector<Tensor> tensors(names.size());
   for (size_t at = 0; at < names.size(); ++at) {
-    tensors[at] =
-        about_file(names[at], [&] { return load_one(names[at], *first_.inputs[at].arg); });
+    tensors[at] = about_file(names[at], [&] { return read(names[at], program_.inputs[at]); });
   }
-  return tensors;
+  try {
+    return runner_.run(program_, tensors, {.first_index = first_index});
+  } catch (const Error& error) {
+    std::string blamed;
+    for (size_t at = 0; at < names.size(); ++at) {
+      const size_t sample = program_.inputs[at].sample;
+      if (error.sample() != OD_NO_SAMPLE && std::cmp_not_equal(sample, error.sample())) continue;
+      blamed += text(blamed.empty() ? "" : ", ", names[at]);
+    }
+    if (blamed.empty()) throw;
+    fail(error.code(), blamed, ": ", error.what());
+  }
 }
 
-Tensor Loader::load_one(const std::string& name, const od_arg_desc& arg) {
+const Program& Reader::decoder() {
+  const std::scoped_lock lock(mutex_);
+  return decoder_ ? *decoder_ : decoder_.emplace(plan_codec(kDecode, ""));
+}
+
+Tensor Reader::read(const std::string& name, const Slot& slot) {
   InputFile file(name);
-  const std::string_view head = file.first(kPngMagic.size());
+  const std::string_view head = file.first(kLongestMagic);
   if (head.starts_with(kNpyMagic)) return read_npy(std::move(file));
-  if (is_host_bytes(arg)) return read_bytes(std::move(file));
+  if (slot.holds_bytes) return read_bytes(std::move(file));
   require_image(head);
-  if (!decoder_) decoder_ = plan_codec(kDecode, "");
-  return runner_.run(*decoder_, {read_bytes(std::move(file))}, name).front();
+  return runner_.run(decoder(), {read_bytes(std::move(file))}, {name}).front();
 }
 
 }  // namespace od::cli

@@ -1,24 +1,28 @@
 #pragma once
 
+#include <mutex>
+
 #include "run/runner.hpp"
 
 namespace od::cli {
 
-// Turns input files into tensors on the CPU, by their content.
-class Loader {
+// Turns input files into tensors on the CPU, by their content. Any thread.
+class Reader {
  public:
   // Checks `decode_attrs`, and reads nothing.
-  Loader(const Runner& runner, const Step& first, const std::string& decode_attrs);
+  Reader(const Runner& runner, const Program& program, const std::string& decode_attrs);
 
-  // Takes a name for each input slot of the first step.
-  std::vector<Tensor> load(const std::vector<std::string>& names);
+  // Takes a name for each input slot, and runs the program. A failure names its files.
+  std::vector<Tensor> run(const std::vector<std::string>& names, uint64_t first_index = 0);
 
  private:
-  Tensor load_one(const std::string& name, const od_arg_desc& arg);
+  Tensor read(const std::string& name, const Slot& slot);
+  const Program& decoder();
 
   const Runner& runner_;
-  const Step& first_;
-  std::optional<Step> decoder_;  // made when needed: arrays do without the codec plugin
+  const Program& program_;
+  std::mutex mutex_;
+  std::optional<Program> decoder_;  // made when needed: arrays do without the codec plugin
 };
 
 }  // namespace od::cli

@@ -1,101 +1,95 @@
 #include "run/save.hpp"
 
-#include <cctype>
-#include <set>
-
 #include "failure.hpp"
+#include "files/names.hpp"
 #include "files/npy.hpp"
 #include "files/npy_header.hpp"
+#include "run/chain.hpp"
 
 namespace od::cli {
 namespace {
 
-std::string lower_suffix(const std::string& name) {
-  std::string suffix = name.substr(std::min(name.rfind('.'), name.size()));
-  for (char& c : suffix) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return suffix;
-}
-
-// The `format` of codec.encode for a suffix, or nothing.
-std::string_view image_format(std::string_view suffix) {
+// The `format` of codec.encode for a name, or nothing.
+std::string_view format_named(const std::string& name) {
+  const std::string suffix = lower_suffix(name);
   if (suffix == ".png") return "png";
   return suffix == ".jpg" || suffix == ".jpeg" ? "jpeg" : "";
 }
 
-void check_agreement(const Step& encoder, std::string_view format, const std::string& name) {
-  const size_t count = Items(encoder.prepared.desc().attrs).size();
-  for (const od_value* attr : std::span(od_prepared_attrs(encoder.prepared.get()), count)) {
-    if (std::string_view(attr->name) != "format" || attr->text == format) continue;
-    misuse(name, ": ", kEncode, " has format=", attr->text, "; this name needs format=", format);
-  }
+// The same for a result that is an image file already.
+std::string_view format_held(const Slot& slot, View result) {
+  if (!slot.holds_bytes || result.rank() != 1 || !result.is_compact()) return "";
+  return image_format_of({result.data<const char>(), static_cast<size_t>(result.size())});
+}
+
+std::string disagreement(std::string_view held, std::string_view named) {
+  return text(kEncode, " has format=", held, "; this name needs format=", named);
 }
 
 }  // namespace
 
-Saver::Format Saver::choose_format(const Step& last, const od_arg_desc& arg,
-                                   const std::string& name, const std::string& encode_attrs) {
-  const std::string suffix = lower_suffix(name);
-  if (suffix == ".npy") return {.is_array = true, .encoder = std::nullopt};
-  const std::string_view format = image_format(suffix);
-  if (format.empty()) {
-    if (is_host_bytes(arg)) return {};
-    misuse(name, ": the name does not tell the format; expected .png, .jpg, .jpeg or .npy, or a ",
-           "chain that ends with ", kEncode);
-  }
-  if (last.name() != kEncode) {
-    return {.encoder = plan_codec(kEncode, text("format=", format, " ", encode_attrs))};
-  }
-  check_agreement(last, format, name);
-  return {};
+bool tells_format(const std::string& name) {
+  return !format_named(name).empty() || lower_suffix(name) == ".npy";
 }
 
-Saver::Saver(const Runner& runner, const Step& last, const std::vector<std::string>& names,
-             const std::string& encode_attrs)
-    : runner_(runner) {
-  for (size_t at = 0; at < names.size(); ++at) {
-    formats_.push_back(choose_format(last, *last.outputs[at].arg, names[at], encode_attrs));
+const Program& Encoder::encoder_for(std::string_view format) {
+  const std::scoped_lock lock(mutex_);
+  if (!encoders_.contains(format)) {
+    Program made = plan_codec(kEncode, text("format=", format, " ", attrs_));
+    encoders_.emplace(format, std::move(made));
   }
-  const auto encodes = [](const Format& format) { return format.encoder.has_value(); };
-  if (!encode_attrs.empty() && std::ranges::none_of(formats_, encodes)) {
+  return encoders_.at(format);
+}
+
+void Encoder::check(const std::vector<std::string>& names) {
+  for (size_t at = 0; at < names.size(); ++at) {
+    const std::string& name = names[at];
+    const std::string_view format = format_named(name);
+    if (format.empty()) {
+      if (tells_format(name) || program_.outputs[at].holds_bytes) continue;
+      misuse(name, ": the name does not tell the format; expected .png, .jpg, .jpeg or .npy, or a ",
+             "chain that ends with ", kEncode);
+    }
+    if (program_.encodes_to.empty()) {
+      (void)encoder_for(format);
+    } else if (program_.encodes_to != format) {
+      misuse(name, ": ", disagreement(program_.encodes_to, format));
+    }
+  }
+  if (!attrs_.empty() && encoders_.empty()) {
     misuse("--encode applies only to a .png, .jpg or .jpeg output of a chain that does not end ",
            "with ", kEncode);
   }
-  std::set<std::filesystem::path> files;
-  for (const std::string& name : names) {
-    const Destination& found = destinations_.emplace_back(Destination::find(name));
-    if (found.kind == Destination::Kind::kFile && !files.insert(found.path).second) {
-      misuse(name, ": two outputs would be written to this file");
-    }
-  }
 }
 
-OutputFile Saver::encode(size_t index, Tensor result) const {
-  const Format& format = formats_[index];
-  const Destination& destination = destinations_[index];
-  // Before the download, which a result that does not fit can do without.
-  std::string preamble = format.is_array ? npy_preamble(Shape(result)) : "";
-  result = runner_.move_to(kCpu, std::move(result), destination.name);
-  if (format.encoder) {
+std::string Encoder::suffix_for(const Slot& slot, View result) {
+  if (format_held(slot, result) == "jpeg") return ".jpg";
+  const bool is_image = (bit_of(result.dtype()) & (OD_UINT8 | OD_UINT16)) != 0 &&
+                        result.size() > 0 &&
+                        (result.rank() == 2 || (result.rank() == 3 && result.shape(2) <= 4));
+  return is_image || format_held(slot, result) == "png" ? ".png" : ".npy";
+}
+
+OutputFile Encoder::encode(const Slot& slot, const std::string& name, Tensor result) {
+  return about_file(name, [&]() -> OutputFile {
+    // Before the download, which a result that does not fit can do without.
+    std::string preamble = lower_suffix(name) == ".npy" ? npy_preamble(Shape(result)) : "";
+    result = runner_.download(std::move(result), name);
+    const std::string_view format = format_named(name);
+    const std::string_view held = format_held(slot, result);
+    if (!format.empty() && !held.empty() && held != format)
+      fail(OD_ERROR_VALUE, disagreement(held, format));
     try {
-      result = runner_.run(*format.encoder, {result}, destination.name).front();
+      if (!format.empty() && held.empty())
+        result = runner_.run(encoder_for(format), {result}, {name}).front();
     } catch (const Error& error) {
       const bool misfits = error.code() == OD_ERROR_TYPE || error.code() == OD_ERROR_VALUE;
       if (!misfits || !npy_holds(result.dtype())) throw;
       fail(error.code(), error.what(), "; a .npy file holds the result as it is",
            error.code() == OD_ERROR_TYPE ? ", or end the chain with core.cast" : "");
     }
-  }
-  return {destination, std::move(preamble), result.is_compact() ? result : result.to(kCpu)};
-}
-
-void Saver::save(std::vector<Tensor> results) const {
-  std::vector<OutputFile> files;
-  files.reserve(results.size());
-  for (size_t at = 0; at < results.size(); ++at) {
-    files.push_back(
-        about_file(destinations_[at].name, [&] { return encode(at, std::move(results[at])); }));
-  }
-  write_together(files);
+    return {{}, std::move(preamble), result.is_compact() ? result : result.to(kCpu)};
+  });
 }
 
 }  // namespace od::cli

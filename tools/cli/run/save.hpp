@@ -1,33 +1,39 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "files/output_files.hpp"
 #include "run/runner.hpp"
 
 namespace od::cli {
 
-// Turns results into output files, in the format that each name asks for.
-class Saver {
- public:
-  // Takes a name for each output slot of `last`. Checks them and `encode_attrs`; writes nothing.
-  Saver(const Runner& runner, const Step& last, const std::vector<std::string>& names,
-        const std::string& encode_attrs);
+// Whether the name ends in .png, .jpg, .jpeg or .npy.
+bool tells_format(const std::string& name);
 
-  void save(std::vector<Tensor> results) const;
+// Turns results into the content of output files. Any thread.
+class Encoder {
+ public:
+  Encoder(const Runner& runner, const Program& program, std::string encode_attrs)
+      : runner_(runner), program_(program), attrs_(std::move(encode_attrs)) {}
+
+  // Throws UsageError unless these names, one for each output slot, and the attributes will do.
+  void check(const std::vector<std::string>& names);
+
+  // ".png", ".jpg" or ".npy": a format that holds the result as it is.
+  static std::string suffix_for(const Slot& slot, View result);
+
+  // In the format that the name asks for. Its destination is left to the caller.
+  [[nodiscard]] OutputFile encode(const Slot& slot, const std::string& name, Tensor result);
 
  private:
-  // With neither an array nor an encoder, the result is a file's bytes already.
-  struct Format {
-    bool is_array = false;
-    std::optional<Step> encoder;
-  };
-
-  static Format choose_format(const Step& last, const od_arg_desc& arg, const std::string& name,
-                              const std::string& encode_attrs);
-  [[nodiscard]] OutputFile encode(size_t index, Tensor result) const;
+  const Program& encoder_for(std::string_view format);
 
   const Runner& runner_;
-  std::vector<Format> formats_;
-  std::vector<Destination> destinations_;
+  const Program& program_;
+  const std::string attrs_;
+  std::mutex mutex_;
+  std::map<std::string_view, Program> encoders_;
 };
 
 }  // namespace od::cli

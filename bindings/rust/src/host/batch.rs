@@ -1,10 +1,11 @@
 //! The samples of one input or output.
 
 use std::iter;
+use std::ptr::NonNull;
 
 use super::support::narrow;
 use crate::error::fail;
-use crate::{sys, AsView, AsViewMut, Op, Result, View, ViewMut};
+use crate::{sys, AsView, AsViewMut, Result, Tensor, View, ViewMut};
 
 /// The samples of one input: a `Vec`, an array or a slice of them. They have one dtype and rank,
 /// and any shapes. A batch of one beside a batch of another size is shared by all samples.
@@ -51,14 +52,14 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// `size` is that of the batch where no input tells it. `op` is for messages.
-    pub(super) fn new(op: &Op, inputs: &[&'a dyn Batch], size: usize) -> Result<Self> {
+    /// `size` is that of the batch where no input tells it. `name` is for messages.
+    pub(super) fn new(name: &str, inputs: &[&'a dyn Batch], size: usize) -> Result<Self> {
         let views = inputs.iter().map(|batch| batch.views());
         let mut views = views.collect::<Result<Vec<_>>>()?;
         let mut sizes = views.iter().map(Vec::len).filter(|&size| size != 1);
         let size = sizes.next().unwrap_or(size);
         if let Some(other) = sizes.find(|&other| other != size) {
-            fail!(Value, "{}: the inputs are batches of {size} and {other} samples", op.name());
+            fail!(Value, "{name}: the inputs are batches of {size} and {other} samples");
         }
         narrow(size, "samples")?;
         let mut cells = Vec::new();
@@ -71,4 +72,12 @@ impl<'a> Table<'a> {
         }
         Ok(Self { size, rows: views.len(), cells, _views: views })
     }
+}
+
+/// Takes the samples of each of `rows` outputs from the cells that a call has filled.
+pub(super) fn take_outputs(cells: &[*mut sys::od_tensor], rows: usize) -> Vec<Vec<Tensor>> {
+    let size = cells.len().checked_div(rows).unwrap_or(0);
+    let owned = |&cell| NonNull::new(cell).map(Tensor);
+    let samples = |row: usize| cells[row * size..][..size].iter().filter_map(owned).collect();
+    (0..rows).map(samples).collect()
 }

@@ -113,7 +113,7 @@ fn dtypes(set: sys::od_dtypes) -> Option<DTypes> {
     (set != 0).then_some(DTypes(set))
 }
 
-unsafe fn arg(raw: &sys::od_arg_desc) -> ArgInfo {
+pub(super) unsafe fn arg(raw: &sys::od_arg_desc) -> ArgInfo {
     let has = |flag| raw.flags & u64::from(flag) != 0;
     // SAFETY: the runtime made the descriptor.
     let (name, doc, like) = unsafe { (text(raw.name), text(raw.doc), optional_text(raw.like)) };

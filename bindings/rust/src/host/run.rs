@@ -1,8 +1,9 @@
 //! Running a prepared operator.
 
-use std::ptr::{self, NonNull};
+use std::ptr;
 
-use super::batch::Table;
+use super::batch::{take_outputs, Table};
+use super::key::Key;
 use super::support::{check, narrow, or_null, with_slots};
 use super::tensor::Tensor;
 use super::view::Operand;
@@ -24,14 +25,6 @@ pub struct Run<'a> {
     fallback: Option<Fallback>,
     key: Option<Key<'a>>,
     num_outputs: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Key<'a> {
-    seed: u64,
-    epoch: u32,
-    node: u32,
-    indices: Option<&'a [u64]>,
 }
 
 /// The outputs of a call: `rows` of them, each with a cell for every sample.
@@ -213,7 +206,7 @@ impl<'a> Run<'a> {
         body: impl FnOnce(Inputs) -> Result<R>,
     ) -> Result<R> {
         let size = self.key.and_then(|key| key.indices).map_or(1, <[u64]>::len);
-        let table = Table::new(self.prepared.op(), inputs, size)?;
+        let table = Table::new(self.prepared.op().name(), inputs, size)?;
         body(Inputs { size: table.size, rows: table.rows, cells: &table.cells })
     }
 
@@ -222,9 +215,7 @@ impl<'a> Run<'a> {
         let (rows, size) = (self.count_outputs()?, inputs.size);
         let mut cells = vec![ptr::null_mut(); rows * size];
         self.dispatch(inputs, Outputs { rows, cells: &mut cells }, None)?;
-        let owned = |&cell| NonNull::new(cell).map(Tensor);
-        let samples = |row: usize| cells[row * size..][..size].iter().filter_map(owned).collect();
-        Ok((0..rows).map(samples).collect())
+        Ok(take_outputs(&cells, rows))
     }
 
     fn dry_run(&self, inputs: Inputs) -> Result<Explanation> {
@@ -244,15 +235,7 @@ impl<'a> Run<'a> {
         explanation: Option<&mut *mut sys::od_explanation>,
     ) -> Result<()> {
         let size = inputs.size;
-        let indices = self.key.and_then(|key| key.indices);
-        if let Some(count) = indices.map(<[u64]>::len).filter(|&count| count != size) {
-            let name = self.prepared.op().name();
-            fail!(Value, "{name}: there are {count} indices for {size} samples");
-        }
-        let key = self.key.map(|Key { seed, epoch, node, .. }| {
-            let indices = indices.map_or(ptr::null(), <[u64]>::as_ptr);
-            sized!(od_random_key { seed, epoch, node, indices })
-        });
+        let key = self.key.map(|key| key.raw(self.prepared.op().name(), size)).transpose()?;
         let inherit = sys::OD_FALLBACK_INHERIT as i32;
         let options = sized!(od_run_options {
             stream: Stream::raw(self.stream),

@@ -7,6 +7,7 @@ mod batches;
 mod calls;
 mod devices;
 mod dlpack;
+mod graphs;
 mod kernels;
 mod support;
 mod tensors;

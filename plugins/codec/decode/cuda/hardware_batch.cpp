@@ -16,9 +16,13 @@ constexpr int64_t kLongestSide = 16384;
 constexpr int64_t kBytesAtOnce = int64_t{256} << 20;
 constexpr size_t kImagesAtOnce = 1024;
 
-bool is_candidate(View data, View image) {
-  const auto [shorter, longer] = std::minmax({image.shape(0), image.shape(1)});
-  return shorter >= kShortestSide && longer <= kLongestSide && File(data).format == &kJpeg;
+bool suits_hardware(int64_t height, int64_t width) {
+  return std::min(height, width) >= kShortestSide && std::max(height, width) <= kLongestSide;
+}
+
+// A box hides the image's size, which must not change what decodes it.
+bool is_candidate(View data, View box, View image) {
+  return (box || suits_hardware(image.shape(0), image.shape(1))) && File(data).format == &kJpeg;
 }
 
 // How many of the first images go together.
@@ -43,7 +47,8 @@ HardwareBatch::HardwareBatch(Call call, Mode mode, bool orient)
   std::vector<Candidate> candidates;
   int64_t bytes = 0;
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
-    if (!is_candidate(call.input(0, sample), call.output(0, sample))) continue;
+    if (!is_candidate(call.input(0, sample), call.input(1, sample), call.output(0, sample)))
+      continue;
     candidates.push_back({sample, bytes});
     bytes += divide_up(call.input(0, sample).size(), kAlignment) * kAlignment;
   }
@@ -65,8 +70,11 @@ HardwareBatch::HardwareBatch(Call call, Mode mode, bool orient)
     std::optional<Baseline>& file = taken_[candidate.sample];
     if (!file) continue;
     // The caller's bytes may have changed since they gave the output its shape.
-    const bool fits = std::ranges::equal(shape_of(file->header, mode).extents(),
-                                         call.output(0, candidate.sample).shape());
+    const Header& header = file->header;
+    const Shape shape =
+        shape_of(header, stored_part(header, call.input(1, candidate.sample)), mode);
+    const bool fits = suits_hardware(header.height, header.width) &&
+                      std::ranges::equal(shape.extents(), call.output(0, candidate.sample).shape());
     if (!fits || !engine_->supports(file->bytes, file->header)) file.reset();
   }
 }
@@ -82,7 +90,8 @@ std::vector<Decoded> HardwareBatch::sorted() const {
   std::vector<Decoded> images;
   images.reserve(order.size());
   for (const auto& [sampling, size, sample, file] : order) {
-    images.push_back({sample, file->header, file->bytes});
+    images.push_back(
+        {sample, file->header, stored_part(file->header, call_.input(1, sample)), file->bytes});
   }
   return images;
 }

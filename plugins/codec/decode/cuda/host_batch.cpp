@@ -80,7 +80,8 @@ void decode_and_upload(Call call, Mode mode, bool orient, std::span<const int64_
   }
   Staging staging(call, samples);
   const auto decode = [&](size_t at) {
-    File(call.input(0, samples[at])).decode(mode, orient, staging.image(at), staging.pixels(at));
+    File(call.input(0, samples[at]))
+        .decode(mode, orient, call.input(1, samples[at]), staging.image(at), staging.pixels(at));
     staging.set_ready(at);
   };
   // Only the caller uses CUDA: the device is current on no other thread, and a stream's handle may

@@ -61,13 +61,13 @@ void place(Call call, std::span<const Decoded> images) {
   JobList<Job> jobs(call);
   for (const Decoded& image : images) {
     const Header& header = image.header;
-    const UprightWalk walk = upright_walk(header.height, header.width, 3, header.orientation);
+    const UprightWalk walk = upright_walk(image.part, header.width, 3, header.orientation);
     const Output output = call.output(0, image.sample);
     const bool is_gray = output.shape(2) == 1;
     const auto pixels = static_cast<uint32_t>(walk.height * walk.width);
     jobs.add({image.pixels + walk.first, output.data<uint8_t>(), walk.down, walk.right,
               static_cast<uint32_t>(walk.width), pixels, is_gray,
-              !is_gray && header.orientation == 1, 0},
+              !is_gray && header.orientation == 1 && image.part == header.whole(), 0},
              divide_up(pixels, kPixelsPerWarp));
   }
   jobs.launch(place_pixels, kWarps, kPillowLuma);

@@ -15,11 +15,13 @@ constexpr int64_t room_for(const Header& header) {
 struct Decoded {
   int64_t sample;
   Header header;  // of under 2^30 pixels
+  Box part;       // of the stored image, which is all that the output gets
   Bytes file;
   uint8_t* pixels = nullptr;  // on the device
 };
 
-// Queues one launch that turns each image upright, and to gray where its output has one channel.
+// Queues one launch that crops each image and turns it upright, and to gray where its output has
+// one channel.
 void place(Call call, std::span<const Decoded> images);
 
 }  // namespace od::codec

@@ -96,6 +96,10 @@ struct od_host {
    * of `tensor` where the runtime owns that, and so sees its owner's later writes; otherwise it
    * is a copy. Only in `run`. */
   od_status (*retain)(const od_call* call, const od_tensor* tensor, od_tensor** retained);
+
+  /* Nonzero once nobody wants the call's results, as when a loop over a loader has been left. A
+   * slow kernel may then fail at once. */
+  int32_t (*is_cancelled)(const od_call* call);
 };
 
 #ifdef __cplusplus

@@ -25,7 +25,13 @@ enum {
   /* An input whose elements nobody reads. It is never moved, and its `data` is not to be used. */
   OD_ARG_SHAPE_ONLY = 1 << 4,
   /* One tensor for the whole batch. An output with it needs kernels with OD_KERNEL_BATCH. */
-  OD_ARG_PER_BATCH = 1 << 5
+  OD_ARG_PER_BATCH = 1 << 5,
+  /* Two promises about an optional host-side input that is a box: top, left, height and width. With
+   * both, a graph moves a box to an earlier node, which then makes no more than is needed.
+   * The call gives what one without the box would give for that part of its first input: */
+  OD_ARG_CROPS_INPUT = 1 << 6,
+  /* The call's one output is that part of what it would be without the box: */
+  OD_ARG_CROPS_OUTPUT = 1 << 7
 };
 
 /* An input or an output. */

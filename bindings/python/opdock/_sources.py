@@ -1,0 +1,213 @@
+"""Where a loader's samples come from."""
+
+import array
+import codecs
+import numbers
+import os
+import re
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, overload
+
+from . import _native
+from ._checks import FilePath, encoded_path, missing_as_file_error, whole_number
+from ._errors import (
+    ArgumentTypeError,
+    ArgumentValueError,
+    DataError,
+    FileError,
+    MissingFileError,
+)
+
+Entry = tuple[str, int | None]
+
+_LISTS = (tuple, list)
+_LINE = re.compile(rb"(.*\S)[ \t]+(-?\d+)")
+
+
+class _Files(Sequence[Entry]):
+    """A sequence of (path, label), which the runtime holds."""
+
+    def __init__(self, source: _native.Source, has_labels: bool) -> None:
+        self._source = source
+        self._has_labels = has_labels
+
+    def __len__(self) -> int:
+        return self._source.size()
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[at] for at in chosen]
+        path, label = self._source.file(chosen)
+        return path, label if self._has_labels else None
+
+    def __repr__(self) -> str:
+        return f"<opdock.{type(self).__name__} of {len(self)} files>"
+
+
+class ImageFolder(_Files):
+    """The images in a folder of class folders, as a sequence of (path, label).
+
+    Args:
+        root: Each folder in it is a class. They are numbered in sorted order.
+        extensions: Those of the files to take, in any case; by default those of JPEG and PNG.
+        labels: With False, it takes every image below the root, and has no classes.
+    """
+
+    def __init__(
+        self, root: FilePath, extensions: str | Iterable[str] | None = None, labels: bool = True
+    ) -> None:
+        endings = [extensions] if isinstance(extensions, str) else [*(extensions or ())]
+        if extensions is not None and not endings:
+            raise ArgumentValueError("ImageFolder: extensions is empty")
+        joined = bytearray().join(encoded_path(one, "an extension") + b"\0" for one in endings)
+        folder = os.path.expanduser(encoded_path(root, "ImageFolder: the root"))  # noqa: PTH111
+        with missing_as_file_error(folder):
+            super().__init__(_native.list_folder(folder, joined, bool(labels)), bool(labels))
+        self._arguments = (Path(os.fsdecode(folder)).absolute(), endings or None, labels)
+        self.classes: list[str] = self._source.classes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ImageFolder, self._arguments
+
+
+class FileList(_Files):
+    """Files with integer labels, as a sequence of (path, label). None is opened until it is read.
+
+    Args:
+        files: Paths, or pairs of a path and a label; or the path of a text file whose lines are
+            each a path, white space and a label.
+        labels: One for each path.
+        root: Where relative paths start. By default the text file's folder, or the working one.
+    """
+
+    def __init__(
+        self,
+        files: FilePath | Iterable[Any],
+        labels: Iterable[int] | None = None,
+        root: FilePath | None = None,
+    ) -> None:
+        if isinstance(files, str | bytes | os.PathLike):
+            listing = Path(os.fsdecode(encoded_path(files, "FileList: the list's path")))
+            files, root = _read_list(listing), listing.parent if root is None else root
+        elif not isinstance(files, Iterable):
+            raise ArgumentTypeError(f"FileList: files is {files!r}; expected paths")
+        prefix = b"" if root is None else encoded_path(root, "FileList: the root")
+        paths, known = _join(files, prefix + b"/" if prefix[-1:] not in b"/" else prefix)
+        count = paths.count(0)
+        if labels is not None:
+            if known:
+                raise ArgumentValueError("FileList: got labels, but the files have their own")
+            for label in labels:
+                _add_label(known, label)
+        has_labels = labels is not None or len(known) > 0
+        if has_labels and len(known) != count:
+            raise ArgumentValueError(f"FileList: there are {count} files, but {len(known)} labels")
+        super().__init__(_native.list_files(paths, known if has_labels else None), has_labels)
+        self._base = Path.cwd()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileList, (list(self), None, self._base)
+
+
+def _add_label(labels: "array.array[int]", label: Any) -> None:
+    try:
+        labels.append(label)
+    except (TypeError, OverflowError):
+        labels.append(whole_number(label, f"FileList: label {len(labels)}", -(2**63), 2**63 - 1))
+
+
+def _join(files: Iterable[Any], prefix: bytes) -> "tuple[bytearray, array.array[int]]":
+    """The paths, each with a zero byte after it, and the labels that came with them."""
+    paths, labels = bytearray(), array.array("q")
+    for entry in files:
+        path, label = entry if isinstance(entry, _LISTS) and len(entry) == 2 else (entry, None)
+        if label is not None:
+            _add_label(labels, label)
+        is_plain = type(path) is str and path.isascii() and "\0" not in path
+        encoded = path.encode() if is_plain else encoded_path(path, "FileList: a file")
+        if prefix and encoded[:1] not in b"/":
+            paths += prefix
+        paths += encoded
+        paths.append(0)
+    return paths, labels
+
+
+def _read_list(path: Path) -> Iterator[tuple[bytes, int]]:
+    try:
+        text = path.read_bytes()
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(f"{path}: cannot read the list of files: {error.strerror}") from None
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = text.decode("utf-16", errors="replace").encode()
+    for number, line in enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+        if found := _LINE.fullmatch(line.strip()):
+            yield found[1], int(found[2])
+        elif line.strip():
+            shown = line[:80].decode(errors="replace")
+            raise DataError(f"{path}: line {number} is {shown!r}; expected a path and a label")
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _names_file(sample: Any) -> bool:
+    if isinstance(sample, _LISTS) and len(sample) == 2:
+        return _is_path(sample[0]) and isinstance(sample[1], numbers.Integral | None)
+    return _is_path(sample)
+
+
+class Feeder:
+    """Reads a Python iterable for the runtime, once for each pass."""
+
+    def __init__(self, samples: Any) -> None:
+        self._is_iterable = isinstance(samples, Iterable) or hasattr(samples, "__getitem__")
+        if not self._is_iterable and not callable(samples):
+            raise ArgumentTypeError(
+                f"Loader: the source is of type {type(samples).__name__}; expected an ImageFolder, "
+                "a FileList, an iterable of samples or a function that returns one"
+            )
+        self._samples = samples
+        self._has_begun = False
+        # The collector cannot see into the runtime, so that must not keep a cycle alive.
+        self._source = _native.source_from(weakref.proxy(self))
+
+    def __call__(self) -> Iterator[tuple[bytes | None, Sequence[Any]]]:
+        may_be_spent = self._has_begun and isinstance(self._samples, Iterator)
+        self._has_begun = True
+        index = -1
+        for index, sample in enumerate(self._samples if self._is_iterable else self._samples()):
+            is_vector = isinstance(sample, list) and all(isinstance(x, int | float) for x in sample)
+            fields = sample if isinstance(sample, _LISTS) and not is_vector else (sample,)
+            if len(fields) == 0:
+                raise ArgumentValueError(f"Loader: sample {index} is an empty tuple")
+            if _is_path(fields[0]):
+                yield encoded_path(fields[0], f"Loader: the path of sample {index}"), fields[1:]
+            else:
+                yield None, fields
+        if index < 0 and may_be_spent:
+            raise ArgumentValueError(
+                "Loader: the source is an iterator that an earlier epoch has used up; give a "
+                "function that returns a new one"
+            )
+
+
+def as_source(source: Any) -> _Files | Feeder:
+    """A plain list of files has all that a FileList has: a length, and shuffling."""
+    if isinstance(source, _Files):
+        return source
+    if _is_path(source) or isinstance(source, bytes):
+        raise ArgumentTypeError(
+            f"Loader: the source is {source!r}; wrap it in ImageFolder or FileList"
+        )
+    if isinstance(source, _LISTS) and source and all(map(_names_file, source)):
+        return FileList(source)
+    return Feeder(source)

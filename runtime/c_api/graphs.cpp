@@ -1,0 +1,171 @@
+// The C API: graphs.
+#include <opdock/graph.h>
+
+#include "c_api/host_table.hpp"
+#include "graph/builder.hpp"
+#include "graph/execution.hpp"
+#include "graph/file.hpp"
+#include "graph/report.hpp"
+#include "registry/loading.hpp"
+#include "support/failure.hpp"
+#include "support/files.hpp"
+
+using namespace od::rt;
+
+namespace {
+
+Builder& builder_of(od_graph_builder* builder) {
+  return static_cast<Builder&>(need(builder, "builder"));
+}
+
+const Graph& graph_of(const od_graph* graph) {
+  return static_cast<const Graph&>(need(graph, "graph"));
+}
+
+template <class Item>
+std::span<Item> list_of(Item* items, int64_t count, const char* name) {
+  if (count < 0) od::fail(OD_ERROR_VALUE, "the number of ", name, " is negative");
+  return {count > 0 ? &need(items, name) : nullptr, static_cast<size_t>(count)};
+}
+
+// The boundary of a function whose errors are about a file.
+template <class Body>
+od_status boundary_of(const char* file, const Body& body) noexcept {
+  return boundary([&] {
+    need(file, "path");
+    try {
+      body();
+    } catch (...) {
+      throw Failure::current().about(file);
+    }
+  });
+}
+
+void make_graph(std::string_view json, od_graph** graph) {
+  od_graph*& result = need(graph, "graph");
+  load_default_plugins(host_table(), OnFailure::kLog);
+  result = new Graph(read_graph(json, host_table()));
+}
+
+}  // namespace
+
+od_status od_graph_begin(od_graph_builder** builder) {
+  return boundary([&] {
+    od_graph_builder*& result = need(builder, "builder");
+    result = new Builder;
+  });
+}
+
+void od_graph_builder_release(od_graph_builder* builder) { delete static_cast<Builder*>(builder); }
+
+od_status od_graph_add_input(od_graph_builder* builder, const char* name, od_edge* edge) {
+  return boundary([&] {
+    od_edge& result = need(edge, "edge");
+    result = builder_of(builder).add_input(&need(name, "name"));
+  });
+}
+
+od_status od_graph_add_output(od_graph_builder* builder, const char* name, od_edge edge) {
+  return boundary([&] { builder_of(builder).add_output(&need(name, "name"), edge); });
+}
+
+od_status od_graph_add_constant(od_graph_builder* builder, const od_tensor* tensor, uint32_t flags,
+                                od_edge* edge) {
+  return boundary([&] {
+    od_edge& result = need(edge, "edge");
+    result = builder_of(builder).add_constant(
+        std::make_shared<Constant>(tensor, (flags & OD_CONSTANT_ADAPTS) != 0));
+  });
+}
+
+od_status od_graph_add_node(od_graph_builder* builder, od_prepared* op, const od_edge* inputs,
+                            int32_t num_inputs, od_edge* outputs, int32_t num_outputs) {
+  return boundary([&] {
+    const std::span results = list_of(outputs, num_outputs, "outputs");
+    std::ranges::copy(
+        builder_of(builder).add_node(static_cast<Prepared&>(need(op, "op")),
+                                     list_of(inputs, num_inputs, "inputs"), num_outputs),
+        results.begin());
+  });
+}
+
+od_status od_graph_add_graph(od_graph_builder* builder, const od_graph* graph,
+                             const od_edge* inputs, int32_t num_inputs, od_edge* outputs,
+                             int32_t num_outputs) {
+  return boundary([&] {
+    const std::span results = list_of(outputs, num_outputs, "outputs");
+    std::ranges::copy(
+        builder_of(builder).add_graph(graph_of(graph).definition(),
+                                      list_of(inputs, num_inputs, "inputs"), num_outputs),
+        results.begin());
+  });
+}
+
+od_status od_graph_finish(const od_graph_builder* builder, od_graph** graph) {
+  return boundary([&] {
+    od_graph*& result = need(graph, "graph");
+    result = new Graph(static_cast<const Builder&>(need(builder, "builder")).definition());
+  });
+}
+
+void od_graph_retain(od_graph* graph) {
+  if (graph != nullptr) static_cast<Graph*>(graph)->retain();
+}
+
+void od_graph_release(od_graph* graph) {
+  if (graph != nullptr) static_cast<Graph*>(graph)->release();
+}
+
+const od_op_desc* od_graph_describe(const od_graph* graph) {
+  return graph != nullptr ? &static_cast<const Graph*>(graph)->desc() : nullptr;
+}
+
+od_status od_graph_load(const char* path, od_graph** graph) {
+  return boundary_of(path, [&] { make_graph(read_file(path, kLargestGraphFile + 1), graph); });
+}
+
+od_status od_graph_from_json(const char* json, size_t bytes, od_graph** graph) {
+  return boundary_of("graph", [&] { make_graph({&need(json, "json"), bytes}, graph); });
+}
+
+od_status od_graph_save(const od_graph* graph, const char* path) {
+  return boundary_of(path, [&] { replace_file(path, graph_of(graph).json()); });
+}
+
+od_status od_graph_to_json(const od_graph* graph, const char** json) {
+  return boundary([&] { need(json, "json") = graph_of(graph).json().c_str(); });
+}
+
+od_status od_graph_explain(const od_graph* graph, const DLDevice* device,
+                           const DLDevice* input_devices, od_graph_plan** plan) {
+  return boundary([&] {
+    od_graph_plan*& result = need(plan, "plan");
+    const Graph& explained = graph_of(graph);
+    Situation situation{nullptr, {}};
+    for (size_t at = 0; at < explained.definition().inputs.size(); ++at) {
+      situation.inputs.push_back(input_devices != nullptr ? &find_device(home_of(input_devices[at]))
+                                                          : &host_device());
+    }
+    situation.device =
+        device != nullptr ? &find_device(*device) : &explained.default_device(situation.inputs);
+    result = new Report(explained.optimised(), explained.schedule(situation));
+  });
+}
+
+void od_graph_plan_release(od_graph_plan* plan) { delete static_cast<Report*>(plan); }
+
+od_status od_graph_run(const od_graph* graph, int64_t batch_size, const od_tensor* const* inputs,
+                       int32_t num_inputs, od_tensor** outputs, int32_t num_outputs,
+                       const od_graph_options* options) {
+  return boundary([&] {
+    const Graph& run = graph_of(graph);
+    check_count(run.definition().inputs.size(), num_inputs, "input");
+    check_count(run.definition().outputs.size(), num_outputs, "output");
+    if (batch_size < 0 || batch_size > INT32_MAX) {
+      od::fail(OD_ERROR_VALUE, "the batch size is ", batch_size, "; expected 0 to ", INT32_MAX);
+    }
+    run_graph(run, batch_size, list_of(inputs, num_inputs * batch_size, "inputs"),
+              list_of(outputs, num_outputs * batch_size, "outputs"),
+              options != nullptr ? read_sized(*options, "od_graph_options") : od_graph_options{});
+  });
+}

@@ -1,0 +1,158 @@
+#include "graph/json_text.hpp"
+
+#include <opdock/cpp/error.hpp>
+#include <set>
+
+#include "support/names.hpp"
+
+namespace od::rt {
+namespace {
+
+constexpr size_t kDeepestNesting = 32;
+// Far more than a graph of the most nodes has. They bound the time and memory of a refusal.
+constexpr size_t kMostKeys = 1024;
+constexpr size_t kMostParts = 1'000'000;
+
+// Goes through the text once, keeping nothing.
+class Checker final : public Json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_object(size_t /*size*/) override { return enter(); }
+  bool start_array(size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool key(string_t& name) override {
+    if (!open_.back().insert(name).second) fail(OD_ERROR_DATA, "field '", name, "' is given twice");
+    if (open_.back().size() > kMostKeys) {
+      fail(OD_ERROR_DATA, "an object has more than ", kMostKeys, " fields");
+    }
+    return count();
+  }
+
+  bool parse_error(size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    // "[json.exception.parse_error.101] parse error at line 1, column 2: ...; last read: ..."
+    std::string_view message = error.what();
+    message.remove_prefix(message.find("] ") + 2);
+    fail(OD_ERROR_DATA,
+         "it is not JSON: ", message.substr(0, std::min<size_t>(message.find("; last read"), 200)));
+  }
+
+ private:
+  bool count() {
+    if (++parts_ > kMostParts) {
+      fail(OD_ERROR_DATA, "it has more than ", kMostParts, " objects, lists and strings");
+    }
+    return true;
+  }
+  bool enter() {
+    if (open_.size() == kDeepestNesting) {
+      fail(OD_ERROR_DATA, "it is nested more than ", kDeepestNesting, " deep");
+    }
+    open_.emplace_back();
+    return count();
+  }
+  bool leave() {
+    open_.pop_back();
+    return true;
+  }
+
+  std::vector<std::set<std::string>> open_;
+  size_t parts_ = 0;
+};
+
+// As Windows' tools write it. JSON's own escapes are UTF-16, so they stand for all but ASCII.
+std::string from_utf16(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  const size_t low = text.starts_with('\xFF') ? 0 : 1;
+  std::string ascii;
+  for (size_t at = 2; at + 1 < text.size(); at += 2) {
+    const unsigned unit =
+        static_cast<uint8_t>(text[at + low]) | static_cast<uint8_t>(text[at + 1 - low]) << 8;
+    if (unit < 0x80) {
+      ascii += static_cast<char>(unit);
+      continue;
+    }
+    ascii += "\\u";
+    for (int shift = 12; shift >= 0; shift -= 4) ascii += kDigits[(unit >> shift) % 16];
+  }
+  return ascii;
+}
+
+std::string field(const char* name) { return text("field '", name, "'"); }
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  std::string converted;
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    text = converted = from_utf16(text);
+  Checker checker;
+  Json::sax_parse(text, &checker);
+  return Json::parse(text);
+}
+
+void refuse_json(std::string_view subject, const Json& value, std::string_view expected) {
+  const char* kind = value.is_object() ? "an object" : (value.is_array() ? "a list" : "a string");
+  const bool is_short = value.is_primitive() &&
+                        (!value.is_string() || value.get_ref<const std::string&>().size() < 64);
+  fail(OD_ERROR_DATA, subject, " is ", is_short ? value.dump() : kind, "; expected ", expected);
+}
+
+const std::string& string_of(const Json& value, std::string_view subject) {
+  const auto* string = value.get_ptr<const std::string*>();
+  if (string == nullptr) refuse_json(subject, value, "a string");
+  if (string->find('\0') != std::string::npos) fail(OD_ERROR_DATA, subject, " has a zero byte");
+  return *string;
+}
+
+Fields::Fields(const Json& object) : object_(object) {
+  if (!object.is_object()) refuse_json("it", object, "an object");
+}
+
+void Fields::allow_only(std::initializer_list<std::string_view> names) const {
+  for (const auto& [name, value] : object_.get_ref<const Json::object_t&>()) {
+    if (std::ranges::count(names, name) != 0) continue;
+    fail(OD_ERROR_DATA, "unknown field '", name, "'; ", suggest(name, names));
+  }
+}
+
+const Json* Fields::find(const char* name) const {
+  const auto found = object_.find(name);
+  return found != object_.end() && !found->is_null() ? &*found : nullptr;
+}
+
+const Json& Fields::get(const char* name) const {
+  const Json* found = find(name);
+  if (found == nullptr) fail(OD_ERROR_DATA, field(name), " is missing");
+  return *found;
+}
+
+const std::string& Fields::string(const char* name) const {
+  return string_of(get(name), field(name));
+}
+
+uint32_t Fields::count(const char* name) const {
+  const Json& value = get(name);
+  if (!value.is_number_unsigned() || value.get<uint64_t>() > UINT32_MAX) {
+    refuse_json(field(name), value, "a whole number from 0 to 2^32 - 1");
+  }
+  return value.get<uint32_t>();
+}
+
+const Json::array_t& Fields::list(const char* name) const {
+  static const Json::array_t none;
+  const Json* value = find(name);
+  if (value == nullptr) return none;
+  if (!value->is_array()) refuse_json(field(name), *value, "a list");
+  return value->get_ref<const Json::array_t&>();
+}
+
+}  // namespace od::rt

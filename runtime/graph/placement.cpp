@@ -1,0 +1,136 @@
+#include "graph/placement.hpp"
+
+#include "graph/cut.hpp"
+
+namespace od::rt {
+namespace {
+
+using Node = Definition::Node;
+
+bool has_kernel(const Op& op, const Device& device) {
+  return std::ranges::any_of(op.kernels(), [&](const od_kernel_desc* kernel) {
+    return kernel->device_type == device.id().device_type;
+  });
+}
+
+Place first_choice(const Node& node, Device& device) {
+  const Op& op = node.op();
+  if (node.finds_only_shapes) return {&host_device()};
+  if (Device* named = node.prepared->device()) {
+    return {named, named != &device ? "it names that device" : ""};
+  }
+  if (device.is_host() || !has_kernel(op, host_device())) return {&device};
+  if (!op.uses_device()) return {&host_device(), "its elements are all host-side"};
+  if (has_kernel(op, device)) return {&device};
+  return {&host_device(), "it has no kernel for the run's device", true};
+}
+
+class Placement {
+ public:
+  Placement(const Definition& graph, const Situation& situation)
+      : graph_(graph), situation_(situation) {
+    for (const Node& node : graph.nodes) places_.push_back(first_choice(node, *situation.device));
+  }
+
+  std::vector<Place> finish() && {
+    if (situation_.device->is_host()) return std::move(places_);
+    const std::vector<bool> is_joined = joined_with_host();
+    Cut cut;
+    std::vector<int> vertices;
+    for (size_t at = 0; at < places_.size(); ++at) {
+      const Node& node = graph_.nodes[at];
+      const bool may_move = is_joined[at] && !is_away(at) && node.prepared->device() == nullptr &&
+                            has_kernel(node.op(), host_device());
+      vertices.push_back(may_move ? cut.add_vertex() : side_of(*places_[at].device));
+      // Such a node, as a decoder is, uploads what it makes.
+      if (may_move && node.op().inputs().any(OD_ARG_HOST) &&
+          !node.op().inputs().any_follows_kernel()) {
+        cut.charge(Cut::kSource, vertices.back());
+      }
+    }
+    for (const std::vector<int>& members : holders(vertices)) {
+      if (std::ranges::any_of(members, is_free)) cut.join(members);
+    }
+    const std::vector<bool> is_on_host = std::move(cut).solve();
+    for (size_t at = 0; at < places_.size(); ++at) {
+      if (is_free(vertices[at]) && is_on_host[vertices[at]]) {
+        places_[at] = {&host_device(), "that saves a transfer"};
+      }
+    }
+    return std::move(places_);
+  }
+
+ private:
+  static bool is_free(int vertex) { return vertex > Cut::kSink; }
+
+  // The way to a third device leads through the host.
+  [[nodiscard]] int side_of(const Device& device) const {
+    return &device == situation_.device ? Cut::kSink : Cut::kSource;
+  }
+
+  [[nodiscard]] bool is_away(size_t node) const {
+    return places_[node].device != situation_.device && graph_.nodes[node].uses_device();
+  }
+
+  // Calls visit(producer, parameter) for each input whose elements another node's kernel wrote.
+  template <class Visit>
+  void each_producer(size_t node, const Visit& visit) const {
+    graph_.nodes[node].each_input([&](od_edge edge, const Parameter& parameter) {
+      const Definition::Value& value = graph_.values[edge];
+      if (value.producer < 0 || value.is_host_side || parameter.is(OD_ARG_SHAPE_ONLY)) return;
+      visit(value.producer, parameter);
+    });
+  }
+
+  [[nodiscard]] std::vector<bool> joined_with_host() const {
+    const size_t count = places_.size();
+    std::vector<bool> comes_after(count);
+    std::vector<bool> leads_to(count);
+    for (size_t node = 0; node < count; ++node) {
+      comes_after[node] = is_away(node);
+      each_producer(node, [&](int producer, const Parameter& /*parameter*/) {
+        if (comes_after[producer]) comes_after[node] = true;
+      });
+    }
+    for (size_t node = count; node-- > 0;) {
+      each_producer(node, [&](int producer, const Parameter& parameter) {
+        if (leads_to[node] || is_away(node) || parameter.is(OD_ARG_HOST)) leads_to[producer] = true;
+      });
+      if (comes_after[node]) leads_to[node] = true;
+    }
+    return leads_to;
+  }
+
+  // For each value, the vertices on whose side it is needed.
+  [[nodiscard]] std::vector<std::vector<int>> holders(const std::vector<int>& vertices) const {
+    std::vector<std::vector<int>> all(graph_.values.size());
+    for (size_t at = 0; at < graph_.inputs.size(); ++at) {
+      all[graph_.inputs[at]].push_back(side_of(*situation_.inputs[at]));
+    }
+    for (size_t at = 0; at < vertices.size(); ++at) {
+      graph_.nodes[at].each_input([&](od_edge edge, const Parameter& parameter) {
+        if (parameter.is(OD_ARG_SHAPE_ONLY) || graph_.values[edge].constant) return;
+        all[edge].push_back(parameter.is(OD_ARG_HOST) ? Cut::kSource : vertices[at]);
+      });
+      for (const od_edge edge : graph_.nodes[at].outputs) {
+        all[edge].push_back(graph_.values[edge].is_host_side ? Cut::kSource : vertices[at]);
+      }
+    }
+    for (const Definition::Output& output : graph_.outputs) {
+      if (!graph_.values[output.value].is_host_side) all[output.value].push_back(Cut::kSink);
+    }
+    return all;
+  }
+
+  const Definition& graph_;
+  const Situation& situation_;
+  std::vector<Place> places_;
+};
+
+}  // namespace
+
+std::vector<Place> place_nodes(const Definition& graph, const Situation& situation) {
+  return Placement(graph, situation).finish();
+}
+
+}  // namespace od::rt

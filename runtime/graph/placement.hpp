@@ -1,0 +1,27 @@
+// Chooses each node's device.
+#pragma once
+
+#include "graph/definition.hpp"
+
+namespace od::rt {
+
+// All that a run's schedule depends on.
+struct Situation {
+  Device* device;
+  std::vector<Device*> inputs;
+  bool leaves_outputs = false;
+
+  bool operator==(const Situation&) const = default;
+};
+
+struct Place {
+  Device* device;
+  const char* reason = "";  // for another device than the run's
+  bool is_fallback = false;
+};
+
+// A node runs on the run's device if it can. One that a path joins with work on the host goes there
+// too where that saves a transfer.
+std::vector<Place> place_nodes(const Definition& graph, const Situation& situation);
+
+}  // namespace od::rt

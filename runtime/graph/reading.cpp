@@ -1,0 +1,300 @@
+#include <cmath>
+#include <deque>
+#include <queue>
+#include <unordered_map>
+
+#include "graph/builder.hpp"
+#include "graph/file.hpp"
+#include "graph/json_text.hpp"
+#include "registry/registry.hpp"
+#include "support/failure.hpp"
+#include "support/names.hpp"
+
+namespace od::rt {
+namespace {
+
+template <class Body>
+auto about(const std::string& subject, const Body& body) {
+  try {
+    return body();
+  } catch (...) {
+    throw Failure::current().about(subject);
+  }
+}
+
+Number number_of(const Json& value, std::string_view subject) {
+  if (value.is_number_unsigned()) return value.get<uint64_t>();
+  if (value.is_number_integer()) return value.get<int64_t>();
+  if (value.is_number_float()) return value.get<double>();
+  if (value == "nan") return NAN;
+  if (value == "inf" || value == "-inf") return value == "inf" ? INFINITY : -INFINITY;
+  refuse_json(subject, value, "a number");
+}
+
+// Other tools write 2.0 for 2.
+std::optional<int64_t> integer_of(Number number) {
+  if (number != std::trunc(number) || number < -0x1p63L || number >= 0x1p63L) return std::nullopt;
+  return static_cast<int64_t>(number);
+}
+
+// It has the type that the file gives it. The operator's descriptor then converts or refuses it.
+struct Attribute : od_value {
+  Attribute(const std::string& key, const Json& value, bool is_real) : od_value(sized<od_value>()) {
+    const std::string subject = od::text("attribute '", key, "'");
+    name = key.c_str();
+    if (value.is_boolean()) {
+      type = OD_VALUE_BOOL;
+      integer = value.get<bool>() ? 1 : 0;
+    } else if (value.is_string() && !is_real) {
+      type = OD_VALUE_STRING;
+      text = string_of(value, subject).c_str();
+    } else if (!value.is_null()) {
+      for (const Json& item : value.is_array() ? std::span(value.get_ref<const Json::array_t&>())
+                                               : std::span(&value, 1)) {
+        const Number number = number_of(item, subject);
+        real = real_list.emplace_back(static_cast<double>(number));
+        if (const auto whole = integer_of(number); whole && !is_real)
+          integer = integer_list.emplace_back(*whole);
+      }
+      const bool is_whole = integer_list.size() == real_list.size();
+      type = is_whole ? OD_VALUE_INT : OD_VALUE_FLOAT;
+      if (value.is_array()) type = is_whole ? OD_VALUE_INTS : OD_VALUE_FLOATS;
+      count = std::ssize(real_list);
+      integers = integer_list.data();
+      reals = real_list.data();
+    }
+  }
+
+  std::vector<int64_t> integer_list;
+  std::vector<double> real_list;
+};
+
+Attrs read_attributes(const od_op_desc& op, const Json* object) {
+  std::deque<Attribute> values;
+  std::vector<const od_value*> list;
+  if (object == nullptr) return {op, list};
+  if (!object->is_object()) refuse_json("field 'attributes'", *object, "an object");
+  for (const auto& entry : object->get_ref<const Json::object_t&>()) {
+    const bool is_real = std::ranges::any_of(Items(op.attrs), [&](const od_attr_desc* attr) {
+      return entry.first == attr->name &&
+             (attr->type == OD_VALUE_FLOAT || attr->type == OD_VALUE_FLOATS);
+    });
+    list.push_back(&values.emplace_back(entry.first, entry.second, is_real));
+  }
+  return {op, list};
+}
+
+std::shared_ptr<const Constant> read_constant(const Fields& fields) {
+  fields.allow_only({"name", "dtype", "shape", "values", "adapts"});
+  const std::optional<DLDataType> dtype = parse_dtype(fields.string("dtype"));
+  if (!dtype) refuse_json("field 'dtype'", fields.get("dtype"), names_of(OD_REAL_DTYPES));
+  Shape shape(*dtype, {});
+  for (const Json& extent : fields.list("shape")) {
+    const std::optional<int64_t> whole = integer_of(number_of(extent, "an extent"));
+    if (!whole) refuse_json("an extent", extent, "a whole number");
+    shape.push_back(*whole);
+  }
+  std::vector<Number> numbers;
+  for (const Json& value : fields.list("values")) {
+    numbers.push_back(value.is_boolean() ? Number(value.get<bool>()) : number_of(value, "a value"));
+  }
+  const Json* adapts = fields.find("adapts");
+  if (adapts != nullptr && !adapts->is_boolean())
+    refuse_json("field 'adapts'", *adapts, "true or false");
+  return std::make_shared<Constant>(shape, numbers, adapts != nullptr && adapts->get<bool>());
+}
+
+class Reader {
+ public:
+  Reader(const Json& document, const od_host& host) : file_(document), host_(host) {}
+
+  Definition read() && {
+    check_format();
+    file_.allow_only({"format", "version", "inputs", "constants", "nodes", "outputs"});
+    for (const Json& input : file_.list("inputs")) {
+      const std::string& name = string_of(input, "an input");
+      declare(name).edge = builder_.add_input(name);
+    }
+    each_entry("constants", [&](const Fields& fields) {
+      const std::string& name = fields.string("name");
+      declare(name).edge = builder_.add_constant(read_constant(fields), name);
+    });
+    list_nodes();
+    for (const size_t index : sorted_nodes())
+      about(nodes_[index].label, [&] { add_node(nodes_[index]); });
+    each_entry("outputs", [&](const Fields& fields) {
+      fields.allow_only({"name", "value"});
+      builder_.add_output(fields.string("name"), find(fields.string("value")).edge);
+    });
+    return builder_.definition();
+  }
+
+ private:
+  struct Named {
+    od_edge edge = OD_NO_EDGE;
+    int producer = -1;
+  };
+  struct Listed {
+    Fields fields;
+    std::string label;
+    std::vector<std::string> outputs = {};
+    std::vector<const Named*> inputs = {};  // null where one is left out
+  };
+
+  // The version comes first: a newer one may have any fields.
+  void check_format() const {
+    const Json* format = file_.find("format");
+    if (format == nullptr || *format != kGraphFormat) {
+      fail(OD_ERROR_DATA, "it is not a graph: field 'format' is not \"", kGraphFormat, "\"");
+    }
+    const uint32_t version = file_.count("version");
+    if (version == 0) refuse_json("field 'version'", file_.get("version"), "1 or more");
+    if (version > kGraphFormatVersion) {
+      fail(OD_ERROR_VERSION, "it has format version ", version, ", from a newer opdock; this one, ",
+           OPDOCK_VERSION, ", reads up to version ", kGraphFormatVersion);
+    }
+  }
+
+  template <class Visit>
+  void each_entry(const char* list, const Visit& visit) const {
+    size_t index = 0;
+    for (const Json& entry : file_.list(list)) {
+      about(text(list, "[", index++, "]"), [&] { visit(Fields(entry)); });
+    }
+  }
+
+  Named& declare(const std::string& name) {
+    if (name.empty()) fail(OD_ERROR_DATA, "a value has an empty name");
+    const auto [entry, is_new] = names_.try_emplace(name);
+    if (!is_new) fail(OD_ERROR_DATA, "two values are named '", name, "'");
+    return entry->second;
+  }
+
+  [[nodiscard]] const Named& find(const std::string& name) const {
+    const auto found = names_.find(name);
+    if (found == names_.end()) fail(OD_ERROR_DATA, "no input, constant or node gives '", name, "'");
+    return found->second;
+  }
+
+  void list_nodes() {
+    if (const size_t count = file_.list("nodes").size(); count > kMostNodes) {
+      fail(OD_ERROR_DATA, "it has ", count, " nodes, over the limit of ", kMostNodes);
+    }
+    std::unordered_set<uint32_t> ids;
+    each_entry("nodes", [&](const Fields& fields) {
+      // A misspelt field that the label needs should be named as such.
+      if (fields.find("id") == nullptr || fields.find("op") == nullptr) check_fields(fields);
+      const uint32_t id = fields.count("id");
+      if (!ids.insert(id).second) fail(OD_ERROR_DATA, "two nodes have id ", id);
+      nodes_.push_back({fields, text(fields.string("op"), " (node ", id, ")")});
+    });
+    for (Listed& node : nodes_) {
+      about(node.label, [&] {
+        check_fields(node.fields);
+        for (const Json& output : node.fields.list("outputs")) {
+          declare(node.outputs.emplace_back(string_of(output, "an output"))).producer =
+              static_cast<int>(&node - nodes_.data());
+        }
+      });
+    }
+    for (Listed& node : nodes_) {
+      about(node.label, [&] {
+        for (const Json& input : node.fields.list("inputs")) {
+          node.inputs.push_back(input.is_null() ? nullptr : &find(string_of(input, "an input")));
+        }
+      });
+    }
+  }
+
+  static void check_fields(const Fields& node) {
+    node.allow_only({"id", "op", "version", "inputs", "outputs", "attributes", "device"});
+  }
+
+  static int producer_of(const Named* input) { return input != nullptr ? input->producer : -1; }
+
+  // In the file's order, as far as their inputs allow.
+  [[nodiscard]] std::vector<size_t> sorted_nodes() const {
+    std::vector<std::vector<size_t>> users(nodes_.size());
+    std::vector<size_t> awaited(nodes_.size());
+    std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
+    for (size_t at = 0; at < nodes_.size(); ++at) {
+      for (const Named* input : nodes_[at].inputs) {
+        if (producer_of(input) < 0) continue;
+        users[input->producer].push_back(at);
+        ++awaited[at];
+      }
+      if (awaited[at] == 0) ready.push(at);
+    }
+    std::vector<size_t> order;
+    while (!ready.empty()) {
+      order.push_back(ready.top());
+      ready.pop();
+      for (const size_t user : users[order.back()]) {
+        if (--awaited[user] == 0) ready.push(user);
+      }
+    }
+    if (order.size() < nodes_.size()) refuse_cycle(awaited);
+    return order;
+  }
+
+  // Each node that is left awaits another, so following those comes round.
+  [[noreturn]] void refuse_cycle(const std::vector<size_t>& awaited) const {
+    constexpr int kMostShown = 8;
+    const auto cause_of = [&](size_t node) -> size_t {
+      return (*std::ranges::find_if(nodes_[node].inputs,
+                                    [&](const Named* input) {
+                                      return producer_of(input) >= 0 &&
+                                             awaited[input->producer] != 0;
+                                    }))
+          ->producer;
+    };
+    size_t first = std::ranges::max_element(awaited) - awaited.begin();
+    for (std::vector<bool> is_seen(nodes_.size()); !is_seen[first]; first = cause_of(first)) {
+      is_seen[first] = true;
+    }
+    std::string way;
+    size_t node = first;
+    for (int shown = 0; shown == 0 || (node != first && shown < kMostShown); ++shown) {
+      node = cause_of(node);
+      way += text(shown == 0 ? " needs " : ", which needs ", nodes_[node].label);
+    }
+    fail(OD_ERROR_DATA, "there is a cycle: ", nodes_[first].label, way,
+         node != first ? ", and so on" : "");
+  }
+
+  void add_node(const Listed& node) {
+    const Ref<Op> op = registry().find(node.fields.string("op"));
+    if (const uint32_t version = node.fields.count("version"); version > op->desc().version) {
+      fail(OD_ERROR_VERSION, "the operator is too old: the graph needs version ", version,
+           ", and plugin '", op->plugin().name(), "' has version ", op->desc().version);
+    }
+    Device* device = node.fields.find("device") != nullptr
+                         ? &find_device(node.fields.string("device"))
+                         : nullptr;
+    const Ref<Prepared> prepared = Prepared::make(
+        *op, read_attributes(op->desc(), node.fields.find("attributes")), device, host_);
+    std::vector<od_edge> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const Named* input : node.inputs)
+      inputs.push_back(input != nullptr ? input->edge : OD_NO_EDGE);
+    const auto outputs =
+        builder_.add_node(node.fields.count("id"), *prepared, inputs, node.outputs);
+    for (size_t at = 0; at < outputs.size(); ++at) names_[node.outputs[at]].edge = outputs[at];
+  }
+
+  const Fields file_;
+  const od_host& host_;
+  Builder builder_;
+  std::unordered_map<std::string, Named> names_;
+  std::vector<Listed> nodes_;
+};
+
+}  // namespace
+
+Definition read_graph(std::string_view json, const od_host& host) {
+  if (json.size() > kLargestGraphFile) fail(OD_ERROR_DATA, "it is over the limit of 16 MiB");
+  const Json document = parse_json(json);
+  return Reader(document, host).read();
+}
+
+}  // namespace od::rt

@@ -1,0 +1,83 @@
+#include "graph/schedule.hpp"
+
+#include <map>
+
+namespace od::rt {
+namespace {
+
+class Transfers {
+ public:
+  explicit Transfers(Schedule& schedule) : schedule_(schedule) {}
+
+  // Adds the steps that bring the value there, unless earlier ones have.
+  int slot_of(od_edge value, Device& device, const std::string& purpose) {
+    const Device& home = *schedule_.slots[value].device;
+    if (&home == &device) return value;
+    if (const auto found = made_.find({value, &device}); found != made_.end()) return found->second;
+    const bool is_direct = home.is_host() || device.is_host();
+    const int from = is_direct ? value : slot_of(value, host_device(), purpose);
+    const auto slot = static_cast<int>(schedule_.slots.size());
+    schedule_.slots.push_back({value, &device});
+    schedule_.steps.push_back({Schedule::kNone, {&device}, {from}, {slot}, purpose});
+    return made_[{value, &device}] = slot;
+  }
+
+ private:
+  Schedule& schedule_;
+  std::map<std::pair<od_edge, Device*>, int> made_;
+};
+
+void find_ends(Schedule& schedule, const Definition& graph) {
+  std::vector<bool> is_needed(schedule.slots.size());
+  for (const int slot : schedule.outputs) is_needed[slot] = true;
+  for (size_t value = 0; value < graph.values.size(); ++value) {
+    if (graph.values[value].producer < 0) is_needed[value] = true;
+  }
+  for (auto step = schedule.steps.rbegin(); step != schedule.steps.rend(); ++step) {
+    for (const std::vector<int>* slots : {&step->inputs, &step->outputs}) {
+      for (const int slot : *slots) {
+        if (slot == Schedule::kNone || is_needed[slot]) continue;
+        is_needed[slot] = true;
+        step->ended.push_back(slot);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Schedule::Schedule(const Definition& graph, Situation of) : situation(std::move(of)) {
+  const std::vector<Place> places = place_nodes(graph, situation);
+  for (const Definition::Value& value : graph.values) {
+    const bool follows_node = value.producer >= 0 && !value.is_host_side;
+    slots.push_back({static_cast<od_edge>(slots.size()),
+                     follows_node ? places[value.producer].device : &host_device()});
+  }
+  for (size_t at = 0; at < graph.inputs.size(); ++at) {
+    slots[graph.inputs[at]].device = situation.inputs[at];
+  }
+
+  Transfers transfers(*this);
+  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+    const Definition::Node& node = graph.nodes[index];
+    Step step{index, places[index], node.inputs, node.outputs};
+    for (int at = 0; at < std::ssize(node.inputs); ++at) {
+      const od_edge value = node.inputs[at];
+      const Parameter& parameter = node.op().inputs()[at];
+      if (value == OD_NO_EDGE || graph.values[value].constant) continue;
+      if (parameter.is(OD_ARG_SHAPE_ONLY)) continue;
+      step.inputs[at] =
+          transfers.slot_of(value, parameter.is(OD_ARG_HOST) ? host_device() : *step.place.device,
+                            text(node.op().inputs().label(at), " of ", node.label()));
+    }
+    steps.push_back(std::move(step));
+  }
+  for (const auto& [name, value] : graph.outputs) {
+    const bool stays = situation.leaves_outputs || graph.values[value].is_host_side;
+    outputs.push_back(
+        stays ? value : transfers.slot_of(value, *situation.device, text("output '", name, "'")));
+  }
+  find_ends(*this, graph);
+}
+
+}  // namespace od::rt

@@ -1,0 +1,32 @@
+// The steps of a run: nodes, the transfers between them, and when each value ends.
+#pragma once
+
+#include "graph/placement.hpp"
+
+namespace od::rt {
+
+struct Schedule {
+  Schedule(const Definition& graph, Situation of);
+
+  // A value on one device. Constants are copied at each use, so they have only the host's.
+  struct Slot {
+    od_edge value;
+    Device* device;
+  };
+  static constexpr int kNone = -1;
+
+  struct Step {
+    int node;  // its index; kNone for a transfer, which has one input and one output
+    Place place;
+    std::vector<int> inputs, outputs;
+    std::string purpose = {};     // of a transfer
+    std::vector<int> ended = {};  // the slots that no later step needs
+  };
+
+  Situation situation;
+  std::vector<Slot> slots;  // first each value where it arises, at its own index
+  std::vector<Step> steps;
+  std::vector<int> outputs;
+};
+
+}  // namespace od::rt

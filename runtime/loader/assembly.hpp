@@ -1,0 +1,19 @@
+// Turns samples that have been read into a batch.
+#pragma once
+
+#include "loader/loader.hpp"
+
+namespace od::rt {
+
+// What the batches of a pass share.
+struct Workshop {
+  const Loader& loader;
+  const Selection& selection;
+  HostCache& host_cache;
+  const std::atomic<bool>& cancelled;
+};
+
+// Runs the graph, replaces bad samples if the loader skips them, and waits for the device.
+std::unique_ptr<Batch> assemble(const Workshop& workshop, Draw draw, StageTimes& times);
+
+}  // namespace od::rt

@@ -1,0 +1,71 @@
+#include "loader/batch.hpp"
+
+#include "tensor/batches.hpp"
+#include "tensor/exchange.hpp"
+
+namespace od::rt {
+namespace {
+
+std::vector<const od_tensor*> pointers_to(const std::vector<TensorPtr>& tensors) {
+  std::vector<const od_tensor*> list(tensors.size());
+  std::ranges::transform(tensors, list.begin(), [](const TensorPtr& one) { return one->get(); });
+  return list;
+}
+
+// Null where their shapes differ.
+TensorPtr as_dense(Queues& queues, const std::vector<TensorPtr>& samples) {
+  const Tensor& first = *samples.front();
+  bool adjoin = true;
+  for (size_t at = 0; at < samples.size(); ++at) {
+    const Tensor& sample = *samples[at];
+    if (!std::ranges::equal(View(sample.get()).shape(), View(first.get()).shape())) return nullptr;
+    adjoin = adjoin && sample.storage() == first.storage() &&
+             sample.facts().first == first.facts().first + at * first.facts().bytes;
+  }
+  if (View(first.get()).rank() == OD_MAX_RANK) return nullptr;
+  if (adjoin) return stack_view(pointers_to(samples));
+  const auto copies = copy_batch(queues, find_device(first.facts().device), pointers_to(samples));
+  return stack_view(pointers_to(copies));
+}
+
+}  // namespace
+
+Batch::Batch(uint32_t of_epoch) : od_batch(sized<od_batch>()) {
+  epoch = of_epoch;
+  fields = field_list_.data();
+  skipped = skip_list_.data();
+}
+
+void Batch::set_indices(std::vector<uint64_t> of_samples) {
+  indices_ = std::move(of_samples);
+  indices = indices_.data();
+  count = std::ssize(indices_);
+}
+
+void Batch::add_skip(const Sample& sample, const Cause& cause) {
+  Skip& skip = skips_.emplace_back();
+  skip.own_path = sample.path;
+  skip.own_message = cause.message;
+  static_cast<od_skip&>(skip) = {sizeof(od_skip), sample.index,
+                                 sample.path.empty() ? nullptr : skip.own_path.c_str(),
+                                 skip.own_message.c_str()};
+  skip_list_.insert(skip_list_.end() - 1, &skip);
+  skipped = skip_list_.data();
+}
+
+void Batch::add_field(Queues& queues, std::vector<TensorPtr> samples, bool is_per_batch) {
+  Field& field = fields_.emplace_back();
+  field.size = sizeof(od_field);
+  if (TensorPtr dense = is_per_batch ? std::move(samples[0]) : as_dense(queues, samples)) {
+    field.dense = field.tensors.emplace_back(std::move(dense))->get();
+  } else {
+    field.tensors = std::move(samples);
+    field.list = pointers_to(field.tensors);
+    field.samples = field.list.data();
+  }
+  field_list_.insert(field_list_.end() - 1, &field);
+  fields = field_list_.data();
+  ++num_fields;
+}
+
+}  // namespace od::rt

@@ -1,0 +1,140 @@
+#include "loader/loader.hpp"
+
+#include "dispatch/fallback.hpp"
+#include "loader/file_source.hpp"
+#include "support/process.hpp"
+
+namespace od::rt {
+namespace {
+
+constexpr int32_t kUsualPrefetch = 2, kMostPrefetch = 1024;
+
+od_loader_options checked(od_loader_options options, const Source& source) {
+  if (options.batch_size < 1 || options.batch_size > INT32_MAX) {
+    fail(OD_ERROR_VALUE, "the batch size is ", options.batch_size, "; expected 1 to ", INT32_MAX);
+  }
+  if (options.num_shards == 0) options.num_shards = 1;
+  if (options.shard < 0 || options.shard >= options.num_shards) {
+    fail(OD_ERROR_VALUE, "the shard is ", options.shard, " of ", options.num_shards,
+         "; expected one from 0 to the number of shards less 1");
+  }
+  if (options.prefetch == 0) options.prefetch = kUsualPrefetch;
+  if (options.prefetch < 1 || options.prefetch > kMostPrefetch) {
+    fail(OD_ERROR_VALUE, "prefetch is ", options.prefetch, "; expected 1 to ", kMostPrefetch);
+  }
+  if ((options.flags & OD_LOADER_SHUFFLE) != 0 && source.size() == Source::kUnknownSize) {
+    fail(OD_ERROR_VALUE, "a source without a length cannot be shuffled; have it shuffle itself");
+  }
+  options.fallback = resolve_fallback(options.fallback);
+  options.device = nullptr;
+  return options;
+}
+
+}  // namespace
+
+Loader::Loader(Source& source, Graph* graph, const od_loader_options& options)
+    : source_(&source),
+      graph_(graph),
+      options_(checked(options, source)),
+      device_(options.device != nullptr ? &find_device(*options.device) : nullptr),
+      generation_(fork_generation()),
+      next_{
+          sizeof(od_loader_state),          options.seed, 0, source.size(), 0, options_.num_shards,
+          options.flags & OD_LOADER_SHUFFLE},
+      totals_{StageTimes(graph)} {
+  const auto* files = dynamic_cast<const FileSource*>(&source);
+  const size_t inputs = graph != nullptr ? graph->definition().inputs.size() : 0;
+  if (files != nullptr && inputs > (files->has_labels() ? 2 : 1)) {
+    fail(OD_ERROR_TYPE, "the graph has ", inputs,
+         " inputs, but the source gives only a file's bytes",
+         files->has_labels() ? " and its label" : "");
+  }
+}
+
+int64_t Loader::length() const {
+  if (source_->size() == Source::kUnknownSize) return Source::kUnknownSize;
+  const int64_t count = Selection{.num_shards = options_.num_shards}.count_in(source_->size());
+  return (count + (has(OD_LOADER_DROP_LAST) ? 0 : options_.batch_size - 1)) / options_.batch_size;
+}
+
+bool Loader::is_inherited() const { return generation_ != fork_generation(); }
+
+void Loader::check_process() const {
+  if (!is_inherited()) return;
+  fail(OD_ERROR_UNSUPPORTED,
+       "a loader cannot be used after a fork, since its threads are its parent's; make it in the "
+       "child");
+}
+
+void Loader::set_epoch(uint32_t epoch) {
+  const std::scoped_lock lock(mutex_);
+  if (epoch != next_.epoch) next_.position = 0;
+  next_.epoch = epoch;
+  current_.reset();
+}
+
+od_loader_state Loader::state() {
+  const std::scoped_lock lock(mutex_);
+  return current_.value_or(next_);
+}
+
+void Loader::set_state(const od_loader_state& state) {
+  const int64_t size = source_->size();
+  const auto describe = [](int64_t samples) {
+    return samples == Source::kUnknownSize ? text("no length") : text(samples, " samples");
+  };
+  if (state.position != 0 && state.source_size != size) {
+    fail(OD_ERROR_VALUE, "the state is within an epoch of a source with ",
+         describe(state.source_size), ", but this source has ", describe(size));
+  }
+  if (state.position != 0 && state.num_shards != options_.num_shards) {
+    fail(OD_ERROR_VALUE, "the state is within an epoch of ", state.num_shards,
+         " shards, but this loader has ", options_.num_shards);
+  }
+  const int64_t count = Selection{.num_shards = options_.num_shards}.count_in(size);
+  if (state.position < 0 || (size != Source::kUnknownSize && state.position > count)) {
+    fail(OD_ERROR_VALUE, "the state's position, ", state.position, ", is outside the epoch");
+  }
+  od_loader_options with_state = options_;
+  with_state.flags = state.flags & OD_LOADER_SHUFFLE;
+  (void)checked(with_state, *source_);
+  const std::scoped_lock lock(mutex_);
+  next_ = {sizeof(od_loader_state), state.seed,      state.position, size, state.epoch,
+           options_.num_shards,     with_state.flags};
+  current_.reset();
+}
+
+std::unique_ptr<Stats> Loader::stats() {
+  const std::scoped_lock lock(mutex_);
+  return std::make_unique<Stats>(graph(), totals_);
+}
+
+Loader::Start Loader::begin() {
+  const std::scoped_lock lock(mutex_);
+  const od_loader_state& start = current_.emplace(next_);
+  next_.position = 0;
+  ++next_.epoch;
+  return {++ticket_,
+          {start.seed, start.epoch, options_.shard, options_.num_shards, start.flags != 0},
+          start.position};
+}
+
+void Loader::note_batch(uint64_t ticket, const Batch& batch, const StageTimes& stages, Wait wait) {
+  const std::scoped_lock lock(mutex_);
+  if (current_ && ticket == ticket_) current_->position += batch.count;
+  totals_.stages.add(stages);
+  ++totals_.batches;
+  totals_.samples += batch.count;
+  totals_.skipped += static_cast<int64_t>(Items(batch.skipped).size());
+  totals_.waited += wait.waited;
+  totals_.consuming += wait.consuming;
+  if (wait.is_first) totals_.filling += wait.waited;
+}
+
+void Loader::note_end(uint64_t ticket, Wait wait) {
+  const std::scoped_lock lock(mutex_);
+  if (ticket == ticket_) current_.reset();
+  totals_.consuming += wait.consuming;
+}
+
+}  // namespace od::rt

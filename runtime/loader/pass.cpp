@@ -1,0 +1,99 @@
+#include "loader/pass.hpp"
+
+#include <unistd.h>
+
+#include "support/log.hpp"
+#include "support/process.hpp"
+
+namespace od::rt {
+namespace {
+
+// Drivers and libraries end themselves at exit, and must have no callers then.
+class Running {
+ public:
+  void add(const std::shared_ptr<Pipeline>& pipeline) {
+    // Exit handlers that are set later run before ours, but the main thread's objects end first.
+    struct Watch {
+      ~Watch() {
+        if (gettid() == getpid()) stop_all();
+      }
+    };
+    [[maybe_unused]] thread_local const Watch watch;
+    const std::scoped_lock lock(process_mutex());
+    if (!std::exchange(has_handler_, true)) (void)std::atexit(stop_all);
+    forget_inherited();
+    std::erase_if(pipelines_, [](const std::weak_ptr<Pipeline>& one) { return one.expired(); });
+    pipelines_.push_back(pipeline);
+  }
+
+ private:
+  void forget_inherited() {
+    if (std::exchange(generation_, fork_generation()) != fork_generation()) pipelines_.clear();
+  }
+
+  static void stop_all() noexcept {
+    auto& self = immortal<Running>();
+    std::vector<std::weak_ptr<Pipeline>> all;
+    {
+      const std::scoped_lock lock(process_mutex());
+      self.forget_inherited();
+      all.swap(self.pipelines_);
+    }
+    for (const std::weak_ptr<Pipeline>& one : all) {
+      if (const auto pipeline = one.lock()) pipeline->stop();
+    }
+  }
+
+  std::vector<std::weak_ptr<Pipeline>> pipelines_;
+  uint64_t generation_ = fork_generation();
+  bool has_handler_ = false;
+};
+
+}  // namespace
+
+Pass::Pass(Loader& loader)
+    : loader_(&loader), start_(loader.begin()), pipeline_(Pipeline::start(loader, start_)) {
+  try {
+    immortal<Running>().add(pipeline_);
+  } catch (...) {
+    finish();
+    throw;
+  }
+}
+
+void Pass::finish() noexcept {
+  if (const auto ended = std::exchange(pipeline_, nullptr)) ended->stop();
+}
+
+void Pass::begin_waiting() {
+  if (!consuming_) consuming_ = stopwatch_.lap();
+}
+
+bool Pass::wait(double seconds) {
+  begin_waiting();
+  return !pipeline_ || pipeline_->wait(seconds);
+}
+
+std::unique_ptr<Batch> Pass::next() {
+  if (!pipeline_) return nullptr;
+  begin_waiting();
+  Pipeline::Outcome outcome = pipeline_->take();
+  const Loader::Wait wait{stopwatch_.lap(), std::exchange(consuming_, std::nullopt).value_or(0),
+                          std::exchange(is_first_, false)};
+  if (!outcome.batch) {
+    finish();
+    if (outcome.failure) std::rethrow_exception(outcome.failure);
+    loader_->note_end(start_.ticket, wait);
+    return nullptr;
+  }
+  for (const od_skip* skip : Items(outcome.batch->skipped)) {
+    log(OD_LOG_WARNING,
+        text("skipped ", skip->path != nullptr ? skip->path : text("sample ", skip->index), ": ",
+             skip->message)
+            .c_str());
+  }
+  loader_->note_batch(start_.ticket, *outcome.batch, outcome.times, wait);
+  return std::move(outcome.batch);
+}
+
+}  // namespace od::rt

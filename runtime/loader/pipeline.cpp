@@ -1,0 +1,170 @@
+#include "loader/pipeline.hpp"
+
+#include "support/stopwatch.hpp"
+#include "support/thread_pool.hpp"
+#include "support/threads.hpp"
+
+namespace od::rt {
+namespace {
+
+constexpr size_t kSamplesPerClaim = 8;
+// Readers mostly wait, for a disk or a server. A runner's kernels use all of the pool's threads.
+constexpr int kFewestReaders = 4, kMostReaders = 8, kMostRunners = 4;
+
+}  // namespace
+
+Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
+    : loader_(&loader),
+      selection_(start.selection),
+      prefetch_(loader.options().prefetch),
+      feed_(loader.source().open(
+          {selection_, loader.options().batch_size, start.position, is_stopped_})) {}
+
+std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& start) {
+  const auto self = std::make_shared<Pipeline>(loader, start);
+  const int readers = std::clamp(num_threads() / 2, kFewestReaders, kMostReaders);
+  const int runners = std::min(loader.options().prefetch, kMostRunners);
+  try {
+    const std::scoped_lock lock(self->mutex_);
+    self->threads_.reserve(readers + runners);
+    for (int at = 0; at < readers + runners; ++at) {
+      const bool reads = at < readers;
+      self->threads_.push_back(
+          start_thread(reads ? "opdock-reader" : "opdock-runner", [self, reads, at] {
+            reads ? self->read_batches(at == 0) : self->run_batches();
+            const std::scoped_lock ending(self->mutex_);
+            --self->running_;
+            self->for_consumer_.notify_all();
+          }));
+      ++self->running_;
+    }
+  } catch (...) {
+    self->stop();
+    throw Failure::current().about("the loader cannot start its threads");
+  }
+  return self;
+}
+
+// A source's callback may keep what belongs to a thread, so one reader draws all batches.
+void Pipeline::read_batches(bool draws) {
+  std::unique_lock lock(mutex_);
+  while (!is_stopped_) {
+    const auto found = std::ranges::find_if(
+        window_, [](const Work& work) { return work.claimed < work.draw.samples.size(); });
+    if (draws && !is_exhausted_ && window_.size() <= prefetch_) {
+      draw(lock);
+    } else if (found != window_.end()) {
+      Work& work = *found;
+      const std::span rest = std::span(work.draw.samples).subspan(work.claimed);
+      const std::span claim = rest.first(std::min(rest.size(), kSamplesPerClaim));
+      work.claimed += claim.size();
+      lock.unlock();
+      for (Sample& sample : claim) sample.read(loader_->source().base());
+      lock.lock();
+      if ((work.read += claim.size()) == work.draw.samples.size()) for_runners_.notify_all();
+    } else if (is_exhausted_) {
+      break;
+    } else {
+      for_readers_.wait(lock);
+    }
+  }
+  lock.unlock();
+  if (draws) feed_.reset();
+}
+
+void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
+  Work& work = window_.emplace_back(Work{{nullptr, nullptr, StageTimes(loader_->graph())}});
+  for_runners_.notify_all();
+  lock.unlock();
+  Draw drawn;
+  std::exception_ptr failure;
+  try {
+    drawn = feed_->next();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const bool is_full = std::ssize(drawn.samples) == loader_->options().batch_size;
+  if (!is_full && loader_->has(OD_LOADER_DROP_LAST)) drawn = {};
+  lock.lock();
+  work.outcome.failure = std::move(failure);
+  work.draw = std::move(drawn);
+  work.is_drawn = true;
+  is_exhausted_ = !is_full;
+  for_readers_.notify_all();
+  for_runners_.notify_all();
+}
+
+void Pipeline::run_batches() {
+  std::unique_lock lock(mutex_);
+  while (!is_stopped_) {
+    const auto found = std::ranges::find(window_, false, &Work::is_taken);
+    if (found == window_.end() && is_exhausted_) return;
+    if (found == window_.end() || std::cmp_greater_equal(found - window_.begin(), prefetch_)) {
+      for_runners_.wait(lock);
+      continue;
+    }
+    Work& work = *found;
+    work.is_taken = true;
+    Stopwatch stopwatch;
+    for_runners_.wait(lock, [&] {
+      return is_stopped_ || (work.is_drawn && work.read == work.draw.samples.size());
+    });
+    if (is_stopped_) return;
+    Outcome& outcome = work.outcome;
+    outcome.times.reading() += stopwatch.lap();
+    {
+      Draw drawn = std::exchange(work.draw, {});
+      lock.unlock();
+      try {
+        if (!drawn.samples.empty()) {
+          outcome.batch = assemble({*loader_, selection_, host_cache_, is_stopped_},
+                                   std::move(drawn), outcome.times);
+        }
+      } catch (...) {
+        outcome.failure = std::current_exception();
+      }
+    }
+    lock.lock();
+    work.is_done = true;
+    for_consumer_.notify_all();
+  }
+}
+
+bool Pipeline::has_outcome() const {
+  return is_stopped_ || (window_.empty() ? is_exhausted_ : window_.front().is_done);
+}
+
+bool Pipeline::wait(double seconds) {
+  constexpr double kLongest = 1e9;
+  std::unique_lock lock(mutex_);
+  const std::chrono::duration<double> limit(seconds > 0 ? std::min(seconds, kLongest) : 0);
+  return for_consumer_.wait_for(lock, limit, [this] { return has_outcome(); });
+}
+
+Pipeline::Outcome Pipeline::take() {
+  std::unique_lock lock(mutex_);
+  for_consumer_.wait(lock, [this] { return has_outcome(); });
+  if (is_stopped_) fail(OD_ERROR_FAILED, "the pass has been stopped, since the process is ending");
+  if (window_.empty()) return {nullptr, nullptr, StageTimes(nullptr)};
+  Outcome outcome = std::move(window_.front().outcome);
+  window_.pop_front();
+  for_readers_.notify_all();
+  for_runners_.notify_all();
+  return outcome;
+}
+
+void Pipeline::stop() noexcept {
+  std::unique_lock lock(mutex_);
+  if (!is_stopped_.exchange(true)) deadline_ = Clock::now() + std::chrono::seconds(1);
+  for (auto* waiters : {&for_readers_, &for_runners_, &for_consumer_}) waiters->notify_all();
+  // Python's collector may end a pass on one of its own threads.
+  const bool is_own =
+      std::ranges::count(threads_, std::this_thread::get_id(), &std::thread::get_id) != 0;
+  const bool have_ended =
+      !is_own && for_consumer_.wait_until(lock, deadline_, [this] { return running_ == 0; });
+  std::vector<std::thread> threads = std::exchange(threads_, {});
+  lock.unlock();
+  for (std::thread& thread : threads) have_ended ? thread.join() : thread.detach();
+}
+
+}  // namespace od::rt

@@ -1,0 +1,63 @@
+// The threads of a pass. Readers draw and read batches, one further ahead than the prefetch, and
+// runners each take one through the graph. So one batch's serial steps overlap another's kernels.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "loader/assembly.hpp"
+
+namespace od::rt {
+
+// Its threads keep it alive.
+class Pipeline {
+ public:
+  static std::shared_ptr<Pipeline> start(Loader& loader, const Loader::Start& start);
+  Pipeline(Loader& loader, const Loader::Start& start);
+
+  // With neither a batch nor a failure, it is the end.
+  struct Outcome {
+    std::unique_ptr<Batch> batch;
+    std::exception_ptr failure;
+    StageTimes times;
+  };
+
+  // Whether `take` will not wait.
+  bool wait(double seconds);
+  Outcome take();
+
+  // Stops the threads, and waits for them until a second after the first such call.
+  void stop() noexcept;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Work {
+    Outcome outcome;
+    Draw draw = {};
+    size_t claimed = 0, read = 0;  // samples
+    bool is_drawn = false, is_taken = false, is_done = false;
+  };
+
+  void read_batches(bool draws);
+  void draw(std::unique_lock<std::mutex>& lock);
+  void run_batches();
+  [[nodiscard]] bool has_outcome() const;
+
+  const Ref<Loader> loader_;
+  const Selection selection_;
+  const size_t prefetch_;
+  std::atomic<bool> is_stopped_{false};
+  HostCache host_cache_;
+  std::unique_ptr<Feed> feed_;  // the first reader's
+
+  std::mutex mutex_;
+  std::condition_variable for_readers_, for_runners_, for_consumer_;
+  std::deque<Work> window_;  // the batches that have not been handed out, in order
+  bool is_exhausted_ = false;
+  int running_ = 0;
+  std::vector<std::thread> threads_;
+  Clock::time_point deadline_;
+};
+
+}  // namespace od::rt

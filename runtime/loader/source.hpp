@@ -1,0 +1,63 @@
+// Where a loader's samples come from.
+#pragma once
+
+#include <opdock/loader.h>
+
+#include <filesystem>
+#include <functional>
+
+#include "loader/order.hpp"
+#include "loader/sample.hpp"
+
+struct od_source {};
+
+namespace od::rt {
+
+// The samples of one batch, before they are read.
+struct Draw {
+  std::vector<Sample> samples;
+  // An unread sample of the shard for that attempt at replacing one; nothing once all were tried.
+  std::function<std::optional<Sample>(int64_t slot, int64_t attempt)> substitute;
+};
+
+// One pass over a shard. For one thread at a time.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  // Fewer than a batch only at the end.
+  virtual Draw next() = 0;
+};
+
+struct FeedOptions {
+  Selection selection;
+  int64_t batch_size;
+  int64_t first;  // the position in the shard
+  const std::atomic<bool>& cancelled;
+};
+
+class Source : public od_source, public RefCounted {
+ public:
+  static constexpr int64_t kUnknownSize = -1;
+
+  // The working directory when it was made.
+  [[nodiscard]] const std::string& base() const { return base_; }
+
+  [[nodiscard]] virtual int64_t size() const = 0;
+  // The source must outlast the feed and its draws.
+  [[nodiscard]] virtual std::unique_ptr<Feed> open(const FeedOptions& options) = 0;
+
+ protected:
+  Source() {
+    std::error_code removed;
+    base_ = std::filesystem::current_path(removed);
+  }
+
+ private:
+  std::string base_;
+};
+
+// Takes `desc.data`, on failure too.
+Ref<Source> make_callback_source(const od_source_desc& desc);
+
+}  // namespace od::rt

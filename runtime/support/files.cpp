@@ -1,0 +1,90 @@
+#include "support/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <opdock/cpp/error.hpp>
+#include <random>
+
+namespace od::rt {
+
+void fail_file(const char* action) {
+  const int code = errno;
+  fail(code == ENOENT ? OD_ERROR_NOT_FOUND : OD_ERROR_IO, "cannot ", action, ": ",
+       std::generic_category().message(code));
+}
+
+File::File(const std::string& path, int flags)
+    : descriptor_(::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)) {
+  if (descriptor_ < 0) fail_file((flags & O_WRONLY) != 0 ? "write the file" : "read the file");
+}
+
+File::~File() { ::close(descriptor_); }
+
+std::optional<int64_t> File::size() const {
+  struct stat status{};
+  if (::fstat(descriptor_, &status) != 0) fail_file("read the file");
+  return S_ISREG(status.st_mode) ? std::optional(status.st_size) : std::nullopt;
+}
+
+size_t File::read(std::span<char> to) const {
+  size_t done = 0;
+  while (done < to.size()) {
+    const ssize_t got = ::read(descriptor_, &to[done], to.size() - done);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail_file("read the file");
+    done += std::max<ssize_t>(got, 0);
+  }
+  return done;
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t taken = ::write(descriptor_, bytes.data(), bytes.size());
+    if (taken < 0 && errno != EINTR) fail_file("write the file");
+    bytes.remove_prefix(std::max<ssize_t>(taken, 0));
+  }
+}
+
+std::string read_file(const std::string& path, size_t most) {
+  constexpr size_t kPiece = 64 << 10;
+  const File file(path, O_RDONLY);
+  std::string bytes;
+  for (size_t done = 0; done == bytes.size() && done < most;) {
+    bytes.resize(std::min(most, done + kPiece));
+    const size_t got = file.read(std::span(bytes).subspan(done));
+    if ((done += got) < bytes.size()) return bytes.erase(done);
+  }
+  return bytes;
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  namespace fs = std::filesystem;
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  std::error_code error;
+  if (exists ? !S_ISREG(old.st_mode) : fs::is_symlink(path, error)) {
+    File(path, O_WRONLY | O_CREAT).write(bytes);
+    return;
+  }
+  // A rename would get past the file's permissions.
+  if (exists && ::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) {
+    fail_file("write the file");
+  }
+  const fs::path target = exists ? fs::canonical(path) : fs::path(path);
+  const fs::path beside = target.parent_path() / text(".opdock-", std::random_device()(), ".tmp");
+  const File file(beside, O_WRONLY | O_CREAT | O_EXCL);
+  try {
+    file.write(bytes);
+    if (exists) ::fchmod(file.descriptor(), old.st_mode & ACCESSPERMS);
+    if (::fsync(file.descriptor()) != 0 && errno != EINVAL) fail_file("write the file");
+    if (std::rename(beside.c_str(), target.c_str()) != 0) fail_file("write the file");
+  } catch (...) {
+    ::unlink(beside.c_str());
+    throw;
+  }
+}
+
+}  // namespace od::rt

@@ -1,0 +1,40 @@
+// Reads and writes whole files. Errors say what went wrong, and leave it to the caller to say
+// where.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace od::rt {
+
+class File {
+ public:
+  File(const std::string& path, int flags);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  // Nothing unless it is a regular file.
+  [[nodiscard]] std::optional<int64_t> size() const;
+  // Returns how many bytes it read: fewer than `to` holds only at the file's end.
+  [[nodiscard]] size_t read(std::span<char> to) const;
+  void write(std::string_view bytes) const;
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+// Throws errno.
+[[noreturn]] void fail_file(const char* action);
+
+// At most the first `most` bytes. Pipes work too.
+std::string read_file(const std::string& path, size_t most);
+
+// A regular file is replaced at once, and keeps its permissions. A link is written through.
+void replace_file(const std::string& path, std::string_view bytes);
+
+}  // namespace od::rt

@@ -1,0 +1,133 @@
+/* Graphs: operators joined into one function, which can be saved and run anywhere. Part of
+ * opdock.h. A graph never changes, and keeps its operators loaded. */
+#ifndef OPDOCK_GRAPH_H
+#define OPDOCK_GRAPH_H
+
+#include "descriptor.h"
+#include "options.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct od_graph od_graph;
+
+/* ---- Building ---- */
+
+/* For one thread at a time. A function that fails leaves it as it was. */
+typedef struct od_graph_builder od_graph_builder;
+
+/* A value in a builder: an input, a constant or a node's result. */
+typedef int32_t od_edge;
+enum { OD_NO_EDGE = -1 /* an optional input that is left out */ };
+
+OD_EXPORT od_status od_graph_begin(od_graph_builder** builder);
+OD_EXPORT void od_graph_builder_release(od_graph_builder* builder);
+
+/* Names have letters, digits and '_'. */
+OD_EXPORT od_status od_graph_add_input(od_graph_builder* builder, const char* name, od_edge* edge);
+OD_EXPORT od_status od_graph_add_output(od_graph_builder* builder, const char* name, od_edge edge);
+
+enum {
+  /* Plain numbers: each node gets them in the dtype that it expects there, if that holds them. */
+  OD_CONSTANT_ADAPTS = 1 << 0
+};
+
+/* Copies a tensor of one of OD_REAL_DTYPES, which all samples share. */
+OD_EXPORT od_status od_graph_add_constant(od_graph_builder* builder, const od_tensor* tensor,
+                                          uint32_t flags, od_edge* edge);
+
+/* Adds a call, and fills `outputs`. If `op` was prepared with a device the node always runs there.
+ * Nodes get the ids 0, 1 and so on, which are the `node` of their od_random_key. */
+OD_EXPORT od_status od_graph_add_node(od_graph_builder* builder, od_prepared* op,
+                                      const od_edge* inputs, int32_t num_inputs, od_edge* outputs,
+                                      int32_t num_outputs);
+
+/* Adds all nodes of another graph, with new ids. */
+OD_EXPORT od_status od_graph_add_graph(od_graph_builder* builder, const od_graph* graph,
+                                       const od_edge* inputs, int32_t num_inputs, od_edge* outputs,
+                                       int32_t num_outputs);
+
+/* Checks what has been added, and gives a graph of it. The builder stays usable. */
+OD_EXPORT od_status od_graph_finish(const od_graph_builder* builder, od_graph** graph);
+
+OD_EXPORT void od_graph_retain(od_graph* graph);
+OD_EXPORT void od_graph_release(od_graph* graph);
+
+/* Its inputs and outputs, as an operator's, without attributes or kernels. An input has the dtypes
+ * and the OD_ARG_HOST that all its uses agree on. It lasts as long as the graph. */
+OD_EXPORT const od_op_desc* od_graph_describe(const od_graph* graph);
+
+/* ---- Files ---- */
+
+/* The plugins of its operators must have been loaded. */
+OD_EXPORT od_status od_graph_load(const char* path, od_graph** graph);
+OD_EXPORT od_status od_graph_from_json(const char* json, size_t bytes, od_graph** graph);
+
+/* Both fail for a graph with an operator that has no name in the registry. The file appears whole
+ * or not at all. The text lasts as long as the graph. */
+OD_EXPORT od_status od_graph_save(const od_graph* graph, const char* path);
+OD_EXPORT od_status od_graph_to_json(const od_graph* graph, const char** json);
+
+/* ---- Plans ---- */
+
+enum {
+  OD_STEP_NODE = 1,
+  OD_STEP_TRANSFER = 2,
+  OD_STEP_SHAPES = 3 /* finds those of a node's results; the node runs later, and crops them */
+};
+
+typedef struct od_graph_step {
+  size_t size;
+  int32_t kind;       /* OD_STEP_*; later versions may add kinds */
+  uint32_t node;      /* a node's id */
+  const char* name;   /* of the operator, or of the value that is transferred */
+  const char* reason; /* why a node is not on the run's device, or what a transfer is for; or "" */
+  DLDevice from;      /* of a transfer */
+  DLDevice device;
+  uint64_t is_fallback; /* a node that is on the CPU for want of another kernel */
+  /* The rest is known only after a run, and is zero otherwise. */
+  uint64_t bytes;                 /* of a transfer */
+  const od_explanation* call;     /* of a node */
+  const od_shape* const* results; /* the first sample of each of a node's outputs */
+} od_graph_step;
+
+typedef struct od_graph_plan {
+  size_t size;
+  DLDevice device;
+  const od_graph_step* const* steps;
+  const char* text; /* for people: a line for each step */
+} od_graph_plan;
+
+/* Says how a run would go. `input_devices` has one for each input; NULL is the CPU for all. */
+OD_EXPORT od_status od_graph_explain(const od_graph* graph, const DLDevice* device,
+                                     const DLDevice* input_devices, od_graph_plan** plan);
+OD_EXPORT void od_graph_plan_release(od_graph_plan* plan);
+
+/* ---- Running ---- */
+
+enum { OD_GRAPH_LEAVE_OUTPUTS = 1 << 0 /* on the devices of the nodes that made them */ };
+
+typedef struct od_graph_options {
+  size_t size;
+  /* Where it runs, and its outputs lie unless they are host-side. With NULL, that of the first
+   * input that is not on the CPU, else that of the first node that names one, else the CPU. */
+  const DLDevice* device;
+  const od_stream* stream;
+  const od_random_key* key; /* its `node` is not used */
+  od_graph_plan** account;  /* optional; on success receives what was done */
+  int32_t fallback;         /* OD_FALLBACK_*, for each node that has only a CPU kernel */
+  uint32_t flags;           /* OD_GRAPH_* */
+} od_graph_options;
+
+/* As od_run_batch, but each input may be on any device. An error names its node. A stream that is
+ * being captured is refused. `options` may be NULL. */
+OD_EXPORT od_status od_graph_run(const od_graph* graph, int64_t batch_size,
+                                 const od_tensor* const* inputs, int32_t num_inputs,
+                                 od_tensor** outputs, int32_t num_outputs,
+                                 const od_graph_options* options);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

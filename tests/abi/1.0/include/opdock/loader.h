@@ -1,0 +1,191 @@
+/* The loader: a source of samples, run through a graph in batches, ahead of their consumer. Part of
+ * opdock.h. In a forked child, a loader of its parent gives OD_ERROR_UNSUPPORTED. */
+#ifndef OPDOCK_LOADER_H
+#define OPDOCK_LOADER_H
+
+#include "graph.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Sources ----
+ *
+ * A sample is a list of fields. The first go to the graph's inputs, and the rest are handed out
+ * after its outputs. A file is one field of its bytes, and its label another, an int64 of rank 0.
+ * Relative paths start from the working directory in which the source was made. */
+
+typedef struct od_source od_source;
+
+enum { OD_FOLDER_UNLABELLED = 1 << 0 /* takes all files below the root, and has no classes */ };
+
+/* The files below each folder in `root`, which is their class. Classes are numbered in the order of
+ * their names' bytes. Links are followed; names that start with a dot are left out. `extensions`
+ * are such as ".npy", in any case; NULL is those of JPEG and PNG. */
+OD_EXPORT od_status od_source_folder(const char* root, const char* const* extensions,
+                                     uint32_t flags, od_source** source);
+
+/* `labels` may be NULL. No file is touched until it is read. */
+OD_EXPORT od_status od_source_files(const char* const* paths, const int64_t* labels, int64_t count,
+                                    od_source** source);
+
+/* One sample of a pass over a callback source. */
+typedef struct od_sample {
+  size_t size;
+  int64_t index; /* 0, 1 and so on */
+  uint32_t epoch;
+  /* The callback sets the rest. What it points to must last until its next call in this pass. */
+  int32_t num_fields;
+  const od_tensor* const* fields;
+  const char* path; /* optional: a file whose bytes come before the fields */
+  void* cursor;     /* the callback's own: NULL at first, and then as it was left */
+  /* On failure: why, and optionally a payload, as for od_host.fail_with. */
+  const char* message;
+  const char* payload_type;
+  void* payload;
+  void (*destroy_payload)(void* payload);
+} od_sample;
+
+/* Its functions run one at a time. Those of one pass all run on one of the pass's threads. */
+typedef struct od_source_desc {
+  size_t size;
+  void* data;
+  /* Gives a sample, or leaves it without a path or fields at the end of the pass. */
+  od_status (*next)(void* data, od_sample* sample);
+  void (*end)(void* data, void* cursor); /* optional; once for each pass that called `next` */
+  void (*destroy)(void* data);           /* optional; once, also if the source cannot be made */
+} od_source_desc;
+
+/* Such a source has no length, cannot be shuffled, and resumes by being read again. */
+OD_EXPORT od_status od_source_callback(const od_source_desc* desc, od_source** source);
+
+OD_EXPORT void od_source_release(od_source* source);
+
+/* -1 for a callback source. */
+OD_EXPORT int64_t od_source_size(const od_source* source);
+/* The label is -1 where there are none. The text here and below lasts as long as the source. */
+OD_EXPORT od_status od_source_file(const od_source* source, int64_t index, const char** path,
+                                   int64_t* label);
+OD_EXPORT const char* const* od_source_classes(const od_source* source);
+
+/* ---- Loaders ---- */
+
+typedef struct od_loader od_loader;
+
+enum {
+  OD_LOADER_SHUFFLE = 1 << 0,
+  OD_LOADER_DROP_LAST = 1 << 1, /* leaves out a last batch that is not full */
+  OD_LOADER_SKIP = 1 << 2       /* replaces a bad sample, and logs that, rather than fail */
+};
+
+typedef struct od_loader_options {
+  size_t size;
+  int64_t batch_size;
+  const DLDevice* device; /* as for od_graph_run */
+  uint64_t seed;
+  int32_t shard, num_shards; /* 0 shards count as 1 */
+  int32_t prefetch;          /* batches that are in work or ready; 0 counts as 2 */
+  int32_t fallback;          /* OD_FALLBACK_* */
+  uint64_t flags;            /* OD_LOADER_* */
+} od_loader_options;
+
+/* Keeps the source and the graph. Without a graph, batches hold the samples' fields. */
+OD_EXPORT od_status od_loader_create(od_source* source, od_graph* graph,
+                                     const od_loader_options* options, od_loader** loader);
+/* Its passes go on. */
+OD_EXPORT void od_loader_release(od_loader* loader);
+
+/* The batches of an epoch, the same for every shard; -1 for a callback source. */
+OD_EXPORT int64_t od_loader_length(const od_loader* loader);
+
+/* Sets the epoch of the next pass. A position that od_loader_set_state gave in it is kept. */
+OD_EXPORT od_status od_loader_set_epoch(od_loader* loader, uint32_t epoch);
+
+/* How far the consumer of the latest pass has come. It is the same for every shard. */
+typedef struct od_loader_state {
+  size_t size;
+  uint64_t seed;
+  int64_t position;    /* the samples of the shard that were handed out in this epoch */
+  int64_t source_size; /* as od_source_size gives it */
+  uint32_t epoch;
+  int32_t num_shards;
+  uint64_t flags; /* OD_LOADER_SHUFFLE or 0 */
+} od_loader_state;
+
+/* Fills `state`, whose `size` the caller has set. */
+OD_EXPORT od_status od_loader_get_state(od_loader* loader, od_loader_state* state);
+/* Makes the next pass go on from there, with that seed and shuffling. Within an epoch, another
+ * size of source or number of shards is refused. */
+OD_EXPORT od_status od_loader_set_state(od_loader* loader, const od_loader_state* state);
+
+typedef struct od_loader_stage {
+  size_t size;
+  const char* name; /* "read", "codec.decode (node 0)", "transfer" or "device" */
+  double seconds;   /* for which it held up a batch, summed over the batches */
+} od_loader_stage;
+
+typedef struct od_loader_stats {
+  size_t size;
+  int64_t batches, samples, skipped; /* that were handed out */
+  double waited_seconds;             /* by the consumer, for batches */
+  double consumer_seconds;           /* between taking one batch and asking for the next */
+  const char* limit;                 /* the slowest stage, "consumer", or "" before any batch */
+  const od_loader_stage* const* stages;
+} od_loader_stats;
+
+/* The figures of all passes so far. */
+OD_EXPORT od_status od_loader_get_stats(od_loader* loader, od_loader_stats** stats);
+OD_EXPORT void od_loader_stats_release(od_loader_stats* stats);
+
+/* ---- Passes ---- */
+
+/* One epoch, with threads of its own. For one thread at a time. */
+typedef struct od_pass od_pass;
+
+/* One output of the graph, or further field of the samples. Its tensors are ours, are complete, and
+ * are never written again; keep one beyond the batch with od_tensor_share or od_tensor_export. */
+typedef struct od_field {
+  size_t size;
+  /* Exactly one is set: all samples along a new first axis, or each, where their shapes differ. A
+   * per-batch output is `dense` as it is. */
+  const od_tensor* dense;
+  const od_tensor* const* samples;
+} od_field;
+
+/* A sample that was replaced. */
+typedef struct od_skip {
+  size_t size;
+  int64_t index;    /* in the source */
+  const char* path; /* NULL unless it is a file */
+  const char* message;
+} od_skip;
+
+typedef struct od_batch {
+  size_t size;
+  int64_t count;
+  const uint64_t* indices; /* of its samples in the source, as their od_random_key has them */
+  const od_field* const* fields;
+  const od_skip* const* skipped;
+  uint32_t epoch;
+  int32_t num_fields;
+} od_batch;
+
+/* Starts the next epoch, or the rest of one after od_loader_set_state. */
+OD_EXPORT od_status od_loader_begin(od_loader* loader, od_pass** pass);
+
+/* Waits at most that long. `is_ready` is then 1 if od_pass_next will not wait, and otherwise 0. */
+OD_EXPORT od_status od_pass_wait(od_pass* pass, double seconds, int32_t* is_ready);
+
+/* Gives the next batch, or NULL at the end. A failure comes in its batch's turn, names the file,
+ * and ends the pass; its `sample` is the index in the source. */
+OD_EXPORT od_status od_pass_next(od_pass* pass, od_batch** batch);
+OD_EXPORT void od_batch_release(od_batch* batch);
+
+/* Stops the work, and waits up to a second for its threads. One that is held up in a callback or
+ * a kernel ends by itself later. A pass that is left running is stopped at exit. */
+OD_EXPORT void od_pass_release(od_pass* pass);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

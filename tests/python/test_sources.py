@@ -1,0 +1,181 @@
+"""Folders, lists of files and iterables as a loader's sources."""
+
+import os
+import pickle
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import opdock as od
+
+
+def make(root, *names):
+    """Each file holds its own name."""
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(os.fsencode(name))
+
+
+def contents(source):
+    loader = od.Loader(source, arrays="numpy")
+    return [(os.fsdecode(data.tobytes()), int(label[0])) for data, label in loader]
+
+
+def test_a_real_folder(tmp_path):
+    kept = ["Zoo/B.JPG", "a b/c d.Jpeg", "a b/deep/er/e.png", "猫/ねこ.jpg", "猫/\udcff.jpg"]
+    stray = [".DS_Store", "Zoo/._B.JPG", "Zoo/Thumbs.db", "Zoo/notes.txt", "__MACOSX/Zoo/x.jpg"]
+    make(tmp_path, *kept, *stray, ".ipynb_checkpoints/x.jpg", "Zoo/@eaDir/B.JPG/thumb.jpg")
+    (tmp_path / "empty").mkdir()
+    folder = od.ImageFolder(tmp_path)
+    assert folder.classes == ["Zoo", "a b", "empty", "猫"]
+    assert contents(folder) == list(zip(kept, [0, 1, 1, 3, 3], strict=True))
+    assert folder[-1] == (str(tmp_path / kept[-1]), 3)
+    assert list(pickle.loads(pickle.dumps(folder))) == folder[:]
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    make(tmp_path, "elsewhere/a.jpg", "root/own/b.jpg")
+    (tmp_path / "root/linked").symlink_to("../elsewhere")
+    (tmp_path / "root/own/c.jpg").symlink_to("../../elsewhere/a.jpg")
+    (tmp_path / "root/own/loop").symlink_to("..")
+    expected = [("elsewhere/a.jpg", 0), ("root/own/b.jpg", 1), ("elsewhere/a.jpg", 1)]
+    assert contents(od.ImageFolder(tmp_path / "root")) == expected
+
+
+def test_the_order_is_torchvisions(tmp_path, torch):
+    from torchvision.datasets import ImageFolder
+
+    make(tmp_path, "b/x/2.jpg", "b/x-y/1.jpg", "b/x/z/0.jpg", "b/z.jpg", "B/10.jpg", "B/9.jpg")
+    assert list(od.ImageFolder(tmp_path)) == ImageFolder(tmp_path).samples
+
+
+def test_what_is_left_out_is_said(tmp_path):
+    make(tmp_path, "loose.jpg", "a/b.jpg", "a/c.webp", "a/d.npy")
+    with pytest.warns(od.OpdockWarning) as caught:
+        assert len(od.ImageFolder(tmp_path)) == 1
+    assert [Path(str(one.message).rpartition(" ")[2]).name for one in caught] == [
+        "loose.jpg",
+        "c.webp",
+    ]
+    assert contents(od.ImageFolder(tmp_path, extensions="NPY")) == [("a/d.npy", 0)]
+    assert len(od.ImageFolder(tmp_path, [".jpg"], labels=False)) == 2
+
+
+def test_a_folder_without_classes_is_refused(tmp_path):
+    with pytest.raises(FileNotFoundError, match="none"):
+        od.ImageFolder(tmp_path / "none")
+    make(tmp_path, "a.jpg")
+    with pytest.raises(od.NotFoundError, match=r"no file in a class folder.*outside the class"):
+        od.ImageFolder(tmp_path)
+
+
+def test_relative_paths_outlast_a_change_of_directory(tmp_path, monkeypatch):
+    make(tmp_path, "root/a/b.jpg")
+    monkeypatch.chdir(tmp_path)
+    sources = [od.ImageFolder("root"), od.FileList(["root/a/b.jpg"], [0])]
+    monkeypatch.chdir("root")
+    sources += pickle.loads(pickle.dumps(sources))
+    assert [contents(source) for source in sources] == [[("root/a/b.jpg", 0)]] * 4
+
+
+def test_each_form_of_a_list(tmp_path):
+    make(tmp_path, "a 1", "b")
+    pairs = [(tmp_path / "a 1", np.int16(-4)), [str(tmp_path / "b"), 2**40]]
+    (tmp_path / "list.txt").write_text(
+        f"a 1 -4\n\n{tmp_path}/b\t{2**40} ", "utf-8-sig", newline="\r\n"
+    )
+    for source in [
+        pairs,
+        od.FileList(iter(pairs)),
+        od.FileList(["a 1", b"b"], np.int64([-4, 2**40]), root=tmp_path),
+        od.FileList(tmp_path / "list.txt"),
+    ]:
+        assert contents(source) == [("a 1", -4), ("b", 2**40)]
+        assert len(od.Loader(source, shuffle=True)) == 2
+    assert list(od.Loader(od.FileList([]))) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((["a", "b"], [1]), "2 files, but 1 labels"),
+        (([("a", 1), "b"],), "2 files, but 1 labels"),
+        (([("a", "cat")],), "label 0 is 'cat'; expected an integer"),
+        (([("a", 1)], [1]), "have their own"),
+        ((["a\0"],), "zero byte"),
+        (([""],), "path 0 is empty"),
+        (([3],), "is 3; expected a path"),
+        ((__file__,), "line 1 is .*; expected a path and a label"),
+        (("no such list",), "No such file"),
+    ],
+)
+def test_a_wrong_list_is_refused(arguments, message):
+    with pytest.raises(od.Error, match=message):
+        od.FileList(*arguments)
+
+
+def test_an_iterable_gives_files_bytes_arrays_and_numbers(photos, augment):
+    path = photos / "ant/00.jpg"
+
+    def samples():
+        yield path, 3, 0.5, [1, 2], np.zeros(2)
+        yield path.read_bytes(), 4, 1.5, [3, 4], np.ones(3)[::-1]
+
+    ((images, labels, weights, pairs, ragged),) = od.Loader(samples, augment, 2, arrays="numpy")
+    assert (images.shape, labels.dtype, labels.tolist()) == ((2, 3, 16, 16), np.int64, [3, 4])
+    assert (weights.tolist(), pairs.tolist()) == ([0.5, 1.5], [[1, 2], [3, 4]])
+    assert [one.tolist() for one in ragged] == [[0, 0], [1, 1, 1]]
+
+
+def test_an_iterable_may_reuse_its_buffer_and_keep_to_one_thread():
+    def rows():
+        buffer, database = np.zeros(1), sqlite3.connect(":memory:")
+        try:
+            for at in range(200):
+                buffer[:] = database.execute("select ?", [at]).fetchone()
+                yield buffer
+        finally:
+            database.close()
+
+    batches = od.Loader(rows, batch_size=3, arrays="numpy")
+    assert np.concatenate(list(batches)).ravel().tolist() == list(range(200))
+
+
+def test_an_iterable_has_no_length_and_a_spent_iterator_is_named():
+    loader = od.Loader(iter(range(3)), batch_size=2, arrays="numpy")
+    with pytest.raises(TypeError, match="no length"):
+        len(loader)
+    assert [batch.tolist() for batch in loader] == [[0, 1], [2]]
+    with pytest.raises(ValueError, match="used up"):
+        list(loader)
+    with pytest.raises(ValueError, match="cannot be shuffled"):
+        od.Loader(range(3), shuffle=True)
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        ([1, {"x": 1}], "field 0 of sample 1 is of type dict"),
+        ([(1, 2), (1,)], "sample 1: it has 1 field, but the batch's first sample has 2"),
+        ([1, 2.5], "sample 1: field 0 .*float64"),
+        ([()], "sample 0 is an empty tuple"),
+    ],
+)
+def test_a_wrong_sample_is_named(samples, message):
+    with pytest.raises(od.Error, match=message):
+        list(od.Loader(samples, batch_size=2))
+
+
+@pytest.mark.slow
+def test_ten_million_files_take_memory_in_proportion(python):
+    peak = python("""
+        import resource
+        count = 10_000_000
+        files = od.FileList((f"class/{at:08}.jpg", at) for at in range(count))
+        loader = od.Loader(files, batch_size=1000, shuffle=True, shard=(1, 8))
+        assert (len(loader), files[-1]) == (1250, ("class/09999999.jpg", count - 1))
+        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // count)
+    """)
+    assert int(peak) < 100

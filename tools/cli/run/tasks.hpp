@@ -1,0 +1,19 @@
+// The files that a run into a folder takes, and a name there for each that no other has.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace od::cli {
+
+struct Task {
+  std::string input;
+  std::filesystem::path stem;  // below the output folder, and without a suffix
+};
+
+// `inputs` are files and folders. Throws UsageError if a folder is the output folder.
+std::vector<Task> list_tasks(const std::vector<std::string>& inputs,
+                             const std::filesystem::path& output);
+
+}  // namespace od::cli
