@@ -1,5 +1,7 @@
 #include "device/host_cache.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <list>
 
@@ -12,6 +14,25 @@ namespace {
 // malloc reuses smaller ones itself.
 constexpr size_t kSmallest = 128 << 10;
 
+// A process can have only so many mappings.
+constexpr size_t kSmallestMapping = 1 << 20;
+
+class Mapping final : public Storage {
+ public:
+  explicit Mapping(size_t bytes) : bytes_(bytes) {
+    void* memory =
+        ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+      fail(OD_ERROR_MEMORY, "out of memory on cpu: cannot allocate ", bytes, " bytes");
+    (void)::madvise(memory, bytes, MADV_HUGEPAGE);
+    data_ = static_cast<std::byte*>(memory);
+  }
+  ~Mapping() override { (void)::munmap(data_, bytes_); }
+
+ private:
+  size_t bytes_;
+};
+
 struct Spare {
   Ref<Storage> storage;
   size_t bytes;
@@ -20,6 +41,9 @@ struct Spare {
 }  // namespace
 
 struct HostCache::Shelf {
+  explicit Shelf(Origin of_blocks) : origin(of_blocks) {}
+
+  const Origin origin;
   const uint64_t generation = fork_generation();
   std::mutex mutex;
   std::list<Spare> spares;  // oldest first
@@ -58,7 +82,10 @@ class HostCache::Block final : public Storage {
   }
 
   void make(size_t bytes) {
-    held_.push_back({allocate_unpooled(host_device(), Memory::kDevice, bytes), bytes});
+    const bool maps = shelf_->origin == Origin::kSystem && bytes >= kSmallestMapping;
+    held_.push_back({maps ? Ref<Storage>(make_ref<Mapping>(bytes))
+                          : allocate_unpooled(host_device(), Memory::kDevice, bytes),
+                     bytes});
     std::list<Spare> evicted;
     Shelf& shelf = *shelf_;
     const std::scoped_lock lock(shelf.mutex);
@@ -74,7 +101,7 @@ class HostCache::Block final : public Storage {
   std::list<Spare> held_;
 };
 
-HostCache::HostCache() : shelf_(std::make_shared<Shelf>()) {}
+HostCache::HostCache(Origin origin) : shelf_(std::make_shared<Shelf>(origin)) {}
 
 HostCache::~HostCache() {
   std::list<Spare> spares;

@@ -11,7 +11,11 @@ namespace od::rt {
 // Any thread. It holds at most a quarter more than was ever in use at once. Memory may outlive it.
 class HostCache {
  public:
-  HostCache();
+  // malloc keeps freed blocks for the threads that made them. That speeds up the next run of a
+  // graph, but grows without use where each pass has new threads.
+  enum class Origin : uint8_t { kHeap, kSystem };
+
+  explicit HostCache(Origin origin);
   HostCache(const HostCache&) = delete;
   HostCache& operator=(const HostCache&) = delete;
   ~HostCache();

@@ -67,7 +67,8 @@ class Execution {
         outputs_(outputs),
         options_(options),
         setting_(setting),
-        host_cache_(setting.host_cache != nullptr ? setting.host_cache : &own_cache_.emplace()),
+        host_cache_(setting.host_cache != nullptr ? setting.host_cache
+                                                  : &own_cache_.emplace(HostCache::Origin::kHeap)),
         queues_(options.stream, arena_, host_cache_) {
     options_.fallback = resolve_fallback(options.fallback);
     if (options.key != nullptr) key_ = read_sized(*options.key, "od_random_key");

@@ -48,7 +48,7 @@ class Pipeline {
   const Selection selection_;
   const size_t prefetch_;
   std::atomic<bool> is_stopped_{false};
-  HostCache host_cache_;
+  HostCache host_cache_{HostCache::Origin::kSystem};
   std::unique_ptr<Feed> feed_;  // the first reader's
 
   std::mutex mutex_;

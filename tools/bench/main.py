@@ -10,12 +10,13 @@ from pathlib import Path
 import calls
 import cpu
 import decode
+import loader
 import opdock as od
 import python_calls
 import vulkan
 from report import Row, table
 
-SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode"]
+SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader"]
 
 
 def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -42,7 +43,7 @@ def vulkan_rows(wanted: Callable[[str], bool]) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
-    parser.add_argument("--match", default="", help="only kernels whose rows match this pattern")
+    parser.add_argument("--match", default="", help="only kernels and loaders whose rows match")
     parser.add_argument("--no-peers", action="store_true", help="time opdock alone")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--json", type=Path, help="write the JSON here instead of printing it")
@@ -60,6 +61,7 @@ def main() -> None:
         "cuda": cuda_rows(not options.no_peers, wanted),
         "vulkan": vulkan_rows(wanted),
         "decode": decode.rows(not options.no_peers),
+        "loader": loader.rows(not options.no_peers, wanted),
     }
     results = []
     for name in options.only:

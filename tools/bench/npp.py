@@ -1,12 +1,11 @@
 """NVIDIA's NPP as a peer, where it is installed. A batch goes to it as one tall image."""
 
 import ctypes
-import ctypes.util
-import os
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
+
+from toolkit import find_library
 
 
 class _Context(ctypes.Structure):
@@ -36,11 +35,9 @@ Peers = dict[str, Callable[[], object]]
 
 
 def _peer(part: str, name: str, *arguments: object) -> Peers:
-    folder = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda")) / "lib64"
-    path = next(map(str, folder.glob(f"lib{part}.so*")), None) or ctypes.util.find_library(part)
-    if path is None:
+    if (library := find_library(part)) is None:
         return {}
-    function = ctypes.CDLL(path)[name]
+    function = library[name]
     gpu = torch.cuda.get_device_properties(0)
     counts = gpu.multi_processor_count, gpu.max_threads_per_multi_processor, 1024
     context = _Context(None, 0, *counts, 48 << 10, gpu.major, gpu.minor, 0, 0)

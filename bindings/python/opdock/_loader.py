@@ -150,7 +150,8 @@ class Loader:
             "drop_last": bool(drop_last),
             "skip": on_error == "skip",
         }
-        self._handle = _native.LoaderHandle(self._feed._source, graph and graph._handle, options)
+        native_graph = None if graph is None else graph._handle
+        self._handle = _native.LoaderHandle(self._feed._source, native_graph, options)
         if device is None and self._handle.length() >= 0:
             device = graph.explain().device if graph else "cpu"
         _check_arrays(arrays, device)
