@@ -98,6 +98,6 @@ def test_cmake_finds_the_package(shell):
 
 def test_the_manual_shows_the_examples_as_they_are():
     shown = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    files = [*EXAMPLES.glob("[cv]*_plugin/*"), *EXAMPLES.glob("hosts/*.*")]
-    assert len(files) == 8
+    files = [*EXAMPLES.glob("[cv]*_plugin/*"), *EXAMPLES.glob("[hi]*/*.*")]
+    assert len(files) == 10
     assert [file.name for file in files if file.read_text() not in shown] == []
