@@ -64,6 +64,7 @@ class Module {
   void list(std::vector<const od_device_info*>& infos) {
     load();
     std::vector<const od_device_info*> own;
+    own.reserve(devices_.size());
     for (const Device& found : devices_) own.push_back(&found.info());
     added_.each([&own](const std::unique_ptr<Device>& found) {
       if (!found->is_released()) own.push_back(&found->info());

@@ -229,6 +229,7 @@ class Execution {
       Failure failure = Failure::current();
       for (Cause& cause : failure.causes()) {
         if (node.runs_once) cause.sample = OD_NO_SAMPLE;
+        cause.is_of_batch = node.op().outputs().any(OD_ARG_PER_BATCH);
       }
       throw std::move(failure).about(node.label(), setting_.names_samples && batch_size_ > 1);
     }

@@ -1,5 +1,6 @@
 #include "graph/json_text.hpp"
 
+#include <cmath>
 #include <opdock/cpp/error.hpp>
 #include <set>
 
@@ -141,10 +142,11 @@ const std::string& Fields::string(const char* name) const {
 
 uint32_t Fields::count(const char* name) const {
   const Json& value = get(name);
-  if (!value.is_number_unsigned() || value.get<uint64_t>() > UINT32_MAX) {
+  const double number = value.is_number() ? value.get<double>() : -1;
+  if (number < 0 || number > UINT32_MAX || number != std::trunc(number)) {
     refuse_json(field(name), value, "a whole number from 0 to 2^32 - 1");
   }
-  return value.get<uint32_t>();
+  return static_cast<uint32_t>(number);
 }
 
 const Json::array_t& Fields::list(const char* name) const {

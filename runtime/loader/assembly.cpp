@@ -11,8 +11,9 @@ namespace {
 
 // Whether the sample itself is at fault. A callback's exception is its author's to see.
 bool is_skippable(const Cause& cause) {
-  return !cause.payload && (cause.code == OD_ERROR_DATA || cause.code == OD_ERROR_VALUE ||
-                            cause.code == OD_ERROR_IO || cause.code == OD_ERROR_NOT_FOUND);
+  return !cause.payload && !cause.is_of_batch &&
+         (cause.code == OD_ERROR_DATA || cause.code == OD_ERROR_VALUE ||
+          cause.code == OD_ERROR_IO || cause.code == OD_ERROR_NOT_FOUND);
 }
 
 class Assembly {
@@ -54,7 +55,13 @@ class Assembly {
     for (const Sample& sample : draw_.samples) {
       if (!sample.problem || (loader_.has(OD_LOADER_SKIP) && is_skippable(*sample.problem)))
         continue;
-      fatal.push_back(sample.blame(*sample.problem));
+      Cause& cause = fatal.emplace_back(sample.blame(*sample.problem));
+      // What it is compared with may be the odd one.
+      const Sample& first = draw_.samples[0];
+      if ((cause.is_of_batch || cause.code == OD_ERROR_TYPE) && !first.problem &&
+          !first.path.empty()) {
+        cause.message += text("; the batch's first sample is ", first.path);
+      }
     }
     if (!fatal.empty()) throw Failure(std::move(fatal));
     Stopwatch stopwatch;
@@ -104,10 +111,9 @@ class Assembly {
     const size_t num_inputs = graph_ != nullptr ? graph_->definition().inputs.size() : 0;
     const std::vector<const od_tensor*> table = list_fields(num_inputs);
     const auto field = [&](size_t at) { return std::span(table).subspan(at * count_, count_); };
-    std::vector<Device*> homes;
-    for (size_t at = 0; at < table.size() / count_; ++at) {
-      homes.push_back(&check_samples(field(at), text("field ", at)));
-    }
+    std::vector<Device*> homes(table.size() / count_);
+    for (size_t at = 0; at < homes.size(); ++at)
+      homes[at] = &check_samples(field(at), text("field ", at));
     Device* device = loader_.device();
     if (device == nullptr) {
       device = graph_ != nullptr ? &graph_->default_device(std::span(homes).first(num_inputs))

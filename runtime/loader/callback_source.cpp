@@ -1,4 +1,5 @@
 // Samples from a host's function. Every shard reads them all, and keeps its own.
+#include <deque>
 #include <mutex>
 
 #include "loader/source.hpp"
@@ -25,43 +26,45 @@ class CallbackSource final : public Source {
 class CallbackFeed final : public Feed {
  public:
   CallbackFeed(CallbackSource& source, const FeedOptions& options)
-      : source_(source), options_(options) {}
+      : source_(source), options_(options), position_(options.first) {}
   ~CallbackFeed() override {
     if (!has_begun_ || source_.desc.end == nullptr) return;
     const std::scoped_lock lock(source_.mutex);
     source_.desc.end(source_.desc.data, cursor_);
   }
 
+  // A stream cannot be searched, so the candidates for a bad sample's place are those near it.
   Draw next() override {
-    if (!has_begun_) replay();
-    Draw draw{take(options_.batch_size), {}};
-    // A stream cannot be searched, so the candidates are this batch and the one before.
-    auto spares = std::make_shared<std::vector<Sample>>(draw.samples);
-    std::ranges::move(std::exchange(previous_, draw.samples), std::back_inserter(*spares));
-    draw.substitute = [spares](int64_t slot, int64_t attempt) -> std::optional<Sample> {
-      if (attempt + 1 >= std::ssize(*spares)) return std::nullopt;
-      return (*spares)[(slot + 1 + attempt) % spares->size()];
+    constexpr int64_t kFewestNear = 32;
+    const int64_t size = options_.batch_size;
+    const int64_t reach = options_.skips ? std::max(2 * size, kFewestNear) : size;
+    keep(position_ + size - reach, std::max(position_ + size, reach));
+    if (turns_ < options_.first) {
+      fail(OD_ERROR_VALUE, "the source ended after ", index_,
+           " samples, before the position of the state");
+    }
+    const int64_t offset = position_ - (turns_ - std::ssize(kept_));
+    const int64_t count = std::min(size, turns_ - position_);
+    position_ += count;
+    Draw draw{{kept_.begin() + offset, kept_.begin() + offset + count}, {}};
+    draw.substitute = [near = options_.skips ? kept_ : std::deque<Sample>(), offset](
+                          int64_t slot, int64_t attempt) -> std::optional<Sample> {
+      if (attempt + 1 >= std::ssize(near)) return std::nullopt;
+      return near[(offset + slot + 1 + attempt) % near.size()];
     };
     return draw;
   }
 
  private:
-  void replay() {
-    const int64_t kept = std::min(options_.first, options_.batch_size);
-    for (int64_t left = options_.first - kept; left > 0 && !has_ended_; --left)
-      (void)take_turn(false);
-    previous_ = take(kept);
-    if (std::ssize(previous_) == kept) return;
-    fail(OD_ERROR_VALUE, "the source ended after ", index_,
-         " samples, before the position of the state");
-  }
-
-  std::vector<Sample> take(int64_t count) {
-    std::vector<Sample> samples;
-    while (std::ssize(samples) < count && !has_ended_) {
-      if (std::optional<Sample> sample = take_turn(true)) samples.push_back(std::move(*sample));
+  // Leaves the shard's samples at those positions in `kept_`, as far as there are any.
+  void keep(int64_t begin, int64_t end) {
+    while (!kept_.empty() && turns_ - std::ssize(kept_) < begin) kept_.pop_front();
+    while (turns_ < end && !has_ended_) {
+      const int64_t before = index_;
+      if (std::optional<Sample> sample = take_turn(turns_ >= begin))
+        kept_.push_back(std::move(*sample));
+      if (index_ > before) ++turns_;
     }
-    return samples;
   }
 
   // Reads a sample for each shard. One that is left without repeats the first of these.
@@ -101,6 +104,8 @@ class CallbackFeed final : public Feed {
   }
 
   [[nodiscard]] Sample copy_of(const od_sample& given) const {
+    if (given.num_fields < 0)
+      fail(OD_ERROR_VALUE, "sample ", index_, " has ", given.num_fields, " fields");
     Sample sample{index_, given.path != nullptr ? given.path : ""};
     if (given.path != nullptr && sample.path.empty())
       fail(OD_ERROR_VALUE, "sample ", index_, " has an empty path");
@@ -119,9 +124,10 @@ class CallbackFeed final : public Feed {
   CallbackSource& source_;
   const FeedOptions options_;
   void* cursor_ = nullptr;
-  int64_t index_ = 0;
+  int64_t position_;               // of the next batch, in the shard
+  int64_t index_ = 0, turns_ = 0;  // what has been read, of the source and of the shard
   bool has_begun_ = false, has_ended_ = false;
-  std::vector<Sample> previous_;
+  std::deque<Sample> kept_;  // the last of those
 };
 
 std::unique_ptr<Feed> CallbackSource::open(const FeedOptions& options) {

@@ -72,6 +72,7 @@ class Lister {
     if (loose.count > 0) notes.push_back(loose.describe("lying outside the class folders"));
     if (other_images_.count > 0)
       notes.push_back(other_images_.describe("being neither JPEG nor PNG"));
+    if (broken_links_.count > 0) notes.push_back(broken_links_.describe("being a broken link"));
     if (source->size() == 0) {
       fail(OD_ERROR_NOT_FOUND, root, ": no file ", has_classes ? "in a class folder " : "",
            "ends in ", quoted_list({extensions_.begin(), extensions_.end()}),
@@ -87,7 +88,7 @@ class Lister {
   };
   using Tree = std::map<std::string, std::vector<std::string>>;
 
-  // A broken link is a file, so that reading it reports it.
+  // A broken link with the right extension is a file, so that reading it reports it.
   Contents read(const std::string& folder) {
     Contents contents;
     std::error_code error;
@@ -102,6 +103,8 @@ class Lister {
         contents.files.push_back(std::move(name));
       } else if (wants_images_ && ends_with_any(lowered, kOtherImages)) {
         other_images_.add(entry->path());
+      } else if (broken) {
+        broken_links_.add(entry->path());
       }
     }
     if (error) {
@@ -142,7 +145,7 @@ class Lister {
   bool wants_images_;
   std::vector<std::string> extensions_;
   std::vector<std::pair<dev_t, ino_t>> ancestors_;
-  LeftOut other_images_;
+  LeftOut other_images_, broken_links_;
 };
 
 }  // namespace

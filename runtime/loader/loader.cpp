@@ -13,6 +13,10 @@ od_loader_options checked(od_loader_options options, const Source& source) {
   if (options.batch_size < 1 || options.batch_size > INT32_MAX) {
     fail(OD_ERROR_VALUE, "the batch size is ", options.batch_size, "; expected 1 to ", INT32_MAX);
   }
+  if (options.flags >= uint64_t{OD_LOADER_SKIP} << 1) {
+    fail(OD_ERROR_UNSUPPORTED, "the flags are ", options.flags,
+         ", of which this opdock does not know all");
+  }
   if (options.num_shards == 0) options.num_shards = 1;
   if (options.shard < 0 || options.shard >= options.num_shards) {
     fail(OD_ERROR_VALUE, "the shard is ", options.shard, " of ", options.num_shards,
@@ -68,6 +72,7 @@ void Loader::check_process() const {
 
 void Loader::set_epoch(uint32_t epoch) {
   const std::scoped_lock lock(mutex_);
+  if (current_ && !has_advanced_) next_ = *current_;
   if (epoch != next_.epoch) next_.position = 0;
   next_.epoch = epoch;
   current_.reset();
@@ -111,6 +116,8 @@ std::unique_ptr<Stats> Loader::stats() {
 
 Loader::Start Loader::begin() {
   const std::scoped_lock lock(mutex_);
+  if (current_ && !has_advanced_) next_ = *current_;
+  has_advanced_ = false;
   const od_loader_state& start = current_.emplace(next_);
   next_.position = 0;
   ++next_.epoch;
@@ -121,7 +128,10 @@ Loader::Start Loader::begin() {
 
 void Loader::note_batch(uint64_t ticket, const Batch& batch, const StageTimes& stages, Wait wait) {
   const std::scoped_lock lock(mutex_);
-  if (current_ && ticket == ticket_) current_->position += batch.count;
+  if (current_ && ticket == ticket_) {
+    current_->position += batch.count;
+    has_advanced_ = true;
+  }
   totals_.stages.add(stages);
   ++totals_.batches;
   totals_.samples += batch.count;

@@ -56,6 +56,7 @@ class Loader final : public od_loader, public RefCounted {
   std::mutex mutex_;
   od_loader_state next_;                    // where the next pass starts
   std::optional<od_loader_state> current_;  // where the latest is, until it ends or is superseded
+  bool has_advanced_ = false;               // a pass that has handed out nothing does not count
   uint64_t ticket_ = 0;
   Totals totals_;
 };

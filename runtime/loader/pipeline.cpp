@@ -17,8 +17,8 @@ Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
     : loader_(&loader),
       selection_(start.selection),
       prefetch_(loader.options().prefetch),
-      feed_(loader.source().open(
-          {selection_, loader.options().batch_size, start.position, is_stopped_})) {}
+      feed_(loader.source().open({selection_, loader.options().batch_size, start.position,
+                                  loader.has(OD_LOADER_SKIP), is_stopped_})) {}
 
 std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& start) {
   const auto self = std::make_shared<Pipeline>(loader, start);
@@ -61,7 +61,8 @@ void Pipeline::read_batches(bool draws) {
       lock.unlock();
       for (Sample& sample : claim) sample.read(loader_->source().base());
       lock.lock();
-      if ((work.read += claim.size()) == work.draw.samples.size()) for_runners_.notify_all();
+      work.read += claim.size();
+      if (work.read == work.draw.samples.size()) for_runners_.notify_all();
     } else if (is_exhausted_) {
       break;
     } else {

@@ -33,6 +33,7 @@ struct FeedOptions {
   Selection selection;
   int64_t batch_size;
   int64_t first;  // the position in the shard
+  bool skips;     // without it, no draw is asked for a substitute
   const std::atomic<bool>& cancelled;
 };
 

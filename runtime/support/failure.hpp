@@ -16,6 +16,7 @@ struct Cause {
   std::string message;
   std::string payload_type = {};
   std::shared_ptr<void> payload = {};
+  bool is_of_batch = false;  // the sample may only differ from the others
 };
 
 // One or more causes: a batch can fail in several samples.

@@ -54,8 +54,8 @@ std::string read_file(const std::string& path, size_t most) {
   std::string bytes;
   for (size_t done = 0; done == bytes.size() && done < most;) {
     bytes.resize(std::min(most, done + kPiece));
-    const size_t got = file.read(std::span(bytes).subspan(done));
-    if ((done += got) < bytes.size()) return bytes.erase(done);
+    done += file.read(std::span(bytes).subspan(done));
+    if (done < bytes.size()) return bytes.erase(done);
   }
   return bytes;
 }

@@ -87,7 +87,11 @@ def test_no_two_inputs_share_an_output(opdock):
     names = ["one/in/a.jpg", "one/in/a.png", "one/in/A.PNG", "one/in/a.png.jpg", "two/in/a.jpg"]
     for level, name in enumerate(names):
         picture(name, level)
-    opdock("run", "core.copy", "one/in", "two/in/", "-o", "out")
+    Path("empty").mkdir()
+    assert (
+        "warning: empty"
+        in opdock("run", "core.copy", "one/in", "empty", "two/in/", "-o", "out").stderr
+    )
     written = files_in("out")
     assert sorted(Image.open(f"out/{name}").getpixel((0, 0))[0] for name in written) == [
         0,
@@ -114,8 +118,9 @@ def test_no_input_is_written_over(opdock):
     told = opdock("run", "image.gray", "in", "-o", "out", status=1).stderr
     assert "out/a.png is an input" in told
     assert "out/c.png is another result" in told
-    for _ in range(2):
-        opdock("run", "image.gray", "in", "-o", "in/gray/")
+    opdock("run", "image.gray", "in", "-o", "in/gray/")
+    assert "holds inputs" in opdock.refuses(2, "run", "image.gray", "in", "-o", "in/gray/")
+    assert "both an input" in opdock.refuses(2, "run", "image.gray", "in", "before", "-o", ".")
     assert files_in("in/gray") == files_in(before)
     assert all(Path("in", n).read_bytes() == Path(before, n).read_bytes() for n in files_in(before))
 

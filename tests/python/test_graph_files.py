@@ -31,6 +31,9 @@ def test_version_1_opens_and_gives_its_results(stored_graph):
 
 
 def reordered(value):
+    """Some tools also write 2 as 2.0."""
+    if type(value) is int:
+        return float(value)
     if isinstance(value, dict):
         return {key: reordered(value[key]) for key in reversed(value)}
     return [reordered(item) for item in value] if isinstance(value, list) else value

@@ -182,6 +182,8 @@ def test_results_have_the_type_of_the_first_input(torch, x):
         (lambda a: np.asarray(a), TypeError, "python_op"),
         (lambda a: a.shape, TypeError, "no elements or shape"),
         (lambda a: a or a, TypeError, "no elements or shape"),
+        (lambda a: a * (a != 3), TypeError, "has only"),
+        (lambda a: 1 - a, TypeError, "image.normalize"),
         (lambda a: None, TypeError, "returned None"),
         (lambda a: "text", TypeError, "output 'y' cannot be a graph's constant"),
         (lambda a: {"a b": a}, ValueError, "an output is named 'a b'"),

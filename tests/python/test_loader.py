@@ -126,7 +126,9 @@ def test_a_state_resumes_exactly(numbered, augment, taken, is_iterable):
         next(running)
     resumed = make()
     resumed.load_state_dict(json.loads(json.dumps(loader.state_dict())))
+    iter(resumed).close()
     resumed.set_epoch(1)
+    iter(resumed)
     assert list(by_label(resumed).items()) == list(by_label(running).items())
     assert list(by_label(resumed).items()) == list(by_label(loader).items())
 
@@ -191,6 +193,26 @@ def test_a_skipped_file_is_reported_and_replaced_from_its_shard(
         assert len(labels) == 12
         assert set(labels[:11]) <= set(range(shard, 23, 2)) - set(bad) | {0}
         assert_array_equal(run(shard, prefetch=1)[0], labels)
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_an_iterable_skips_at_any_batch_size_and_resumes_alike(damaged, augment):
+    files = [damaged[at] for at in [1, 6, *range(23), *range(23)]]
+    loader = od.Loader(lambda: iter(files), augment, on_error="skip")
+    labels = labels_of(loader)
+    assert (labels[:3], len(labels)) == ([[0]] * 3, 48)
+    for position in (3, 29, 47, 48):
+        loader.load_state_dict(loader.state_dict() | {"epoch": 0, "position": position})
+        assert labels_of(loader) == labels[position:]
+    loader.load_state_dict(loader.state_dict() | {"position": 49})
+    with pytest.raises(ValueError, match="ended after 48 samples"):
+        list(loader)
+
+
+def test_a_sample_that_only_differs_from_the_first_is_not_skipped(numbered):
+    graph = od.trace(lambda data: od.ops.core.stack(od.ops.codec.decode(data)))
+    with pytest.raises(ValueError, match=f"first sample is {numbered[0][0]}"):
+        list(od.Loader(numbered, graph, 2, on_error="skip"))
 
 
 def test_skipping_ends_where_no_file_is_good(damaged, augment):

@@ -59,6 +59,14 @@ def test_a_loader_in_a_cycle_is_collected():
     assert alive() is None
 
 
+def test_threads_may_be_the_first_to_need_numpy(python, photos):
+    code = f"""
+        graph = od.trace(od.python_op(lambda data: data[:2]))
+        print(len(list(od.Loader(od.ImageFolder({str(photos)!r}), graph, prefetch=4))))
+    """
+    assert python(code, "import opdock as od\n") == "23"
+
+
 def test_ctrl_c_ends_a_wait_for_a_stuck_callback(python):
     code = """
         def stuck(x):

@@ -18,6 +18,19 @@ def make(root, *names):
         (root / name).write_bytes(os.fsencode(name))
 
 
+class Indexed:
+    """A dataset that is no iterable, and has an item for any index."""
+
+    def __init__(self, items):
+        self.items = items
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, index):
+        return self.items[index % len(self)]
+
+
 def contents(source):
     loader = od.Loader(source, arrays="numpy")
     return [(os.fsdecode(data.tobytes()), int(label[0])) for data, label in loader]
@@ -53,12 +66,15 @@ def test_the_order_is_torchvisions(tmp_path, torch):
 
 def test_what_is_left_out_is_said(tmp_path):
     make(tmp_path, "loose.jpg", "a/b.jpg", "a/c.webp", "a/d.npy")
+    (tmp_path / "b").symlink_to("unmounted")
     with pytest.warns(od.OpdockWarning) as caught:
         assert len(od.ImageFolder(tmp_path)) == 1
     assert [Path(str(one.message).rpartition(" ")[2]).name for one in caught] == [
         "loose.jpg",
         "c.webp",
+        "b",
     ]
+    (tmp_path / "b").unlink()
     assert contents(od.ImageFolder(tmp_path, extensions="NPY")) == [("a/d.npy", 0)]
     assert len(od.ImageFolder(tmp_path, [".jpg"], labels=False)) == 2
 
@@ -88,6 +104,8 @@ def test_each_form_of_a_list(tmp_path):
     )
     for source in [
         pairs,
+        dict(pairs),
+        Indexed(pairs),
         od.FileList(iter(pairs)),
         od.FileList(["a 1", b"b"], np.int64([-4, 2**40]), root=tmp_path),
         od.FileList(tmp_path / "list.txt"),
@@ -108,6 +126,7 @@ def test_each_form_of_a_list(tmp_path):
         (([""],), "path 0 is empty"),
         (([3],), "is 3; expected a path"),
         ((__file__,), "line 1 is .*; expected a path and a label"),
+        ((os.devnull,), "the list of files is empty"),
         (("no such list",), "No such file"),
     ],
 )
@@ -141,6 +160,31 @@ def test_an_iterable_may_reuse_its_buffer_and_keep_to_one_thread():
 
     batches = od.Loader(rows, batch_size=3, arrays="numpy")
     assert np.concatenate(list(batches)).ravel().tolist() == list(range(200))
+
+
+def test_a_dataset_ends_at_its_length():
+    assert [x.tolist() for x in od.Loader(Indexed([4, 5, 6]), None, 2, arrays="numpy")] == [
+        [4, 5],
+        [6],
+    ]
+
+
+def test_an_iterable_is_told_the_epoch():
+    class Samples(list):
+        def set_epoch(self, epoch):
+            self[:] = [epoch]
+
+    for source in (Samples([0]), lambda epoch: [epoch]):
+        loader = od.Loader(source, arrays="numpy")
+        loader.set_epoch(7)
+        assert [batch.item() for _ in range(2) for batch in loader] == [7, 8]
+
+
+def test_a_second_loop_over_an_iterator_warns():
+    loader = od.Loader(iter(range(99)))
+    next(iter(loader))
+    with pytest.warns(od.OpdockWarning, match="read ahead"):
+        list(loader)
 
 
 def test_an_iterable_has_no_length_and_a_spent_iterator_is_named():

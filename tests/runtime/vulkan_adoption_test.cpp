@@ -89,6 +89,7 @@ VULKAN_TEST("memory, pipelines and command buffers are reused") {
   VulkanApp app;
   const DLDevice own = app.adopt();
   std::vector<od::Tensor> many;
+  many.reserve(5000);
   for (int at = 0; at < 5000; ++at) many.push_back(od::Tensor::empty({kU8, {1000}}, own));
   CHECK(app.faults.allocations == 1);
   const od::Tensor x = tensor_of(Numbers{1}, own);

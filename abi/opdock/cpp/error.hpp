@@ -35,7 +35,8 @@ std::string text(const Parts&... parts) {
       joined += part ? "true" : "false";
     } else if constexpr (std::is_arithmetic_v<Part> && !std::is_same_v<Part, char>) {
       std::array<char, 32> digits{};
-      joined.append(digits.data(), std::to_chars(digits.data(), &digits.back(), part).ptr);
+      const char* end = std::to_chars(digits.data(), &digits.back(), part).ptr;
+      joined.append(digits.data(), static_cast<size_t>(end - digits.data()));
     } else {
       joined += part;
     }

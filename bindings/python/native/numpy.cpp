@@ -17,8 +17,11 @@ constexpr std::array<int, kDtypes.size()> kTypeNumbers{
     NPY_UINT8,  NPY_UINT16,  NPY_UINT32,  NPY_UINT64,    NPY_FLOAT16,
     NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
 
+// Importing the package first waits for another thread that is doing so.
 void need_api() {
-  if (PyArray_API == nullptr && call_or_park(_import_array) < 0) nb::raise_python_error();
+  if (PyArray_API != nullptr) return;
+  (void)checked(call_or_park(PyImport_ImportModule, "numpy"));
+  if (call_or_park(_import_array) < 0) nb::raise_python_error();
 }
 
 bool is_imported() {

@@ -52,11 +52,11 @@ Source list_files(const nb::bytearray& paths, nb::handle labels) {
 // One pass over an iterable, and what its latest sample lends. Used with the GIL.
 class Cursor {
  public:
-  // `begin` returns an iterator of (path or None, fields).
+  // `begin` takes the epoch, and returns an iterator of (path or None, fields).
   void next(nb::handle begin, od_sample& sample) {
     arrays_.clear();
     fields_.clear();
-    if (!iterator_.is_valid()) iterator_ = call(begin);
+    if (!iterator_.is_valid()) iterator_ = call(begin, nb::int_(sample.epoch));
     item_ = nb::steal(call_or_park(PyIter_Next, iterator_.ptr()));
     if (!item_.is_valid()) {
       if (PyErr_Occurred() != nullptr) nb::raise_python_error();
@@ -93,7 +93,7 @@ class Cursor {
 od_status next_sample(void* begin, od_sample* sample) noexcept {
   const WithGil gil;
   const bool has_succeeded = boundary(false, [&] {
-    if (sample->cursor == nullptr) sample->cursor = new Cursor;
+    if (sample->cursor == nullptr) sample->cursor = std::make_unique<Cursor>().release();
     static_cast<Cursor*>(sample->cursor)->next(static_cast<PyObject*>(begin), *sample);
     return true;
   });

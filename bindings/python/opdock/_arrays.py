@@ -53,17 +53,18 @@ def kernels_of(arrays: Arrays, devices: Iterable[str] | str | None) -> list[Kern
 
 def _with_streams(library: str) -> Iterable[Framework]:
     """The function may use any library that is at work already, beside that of its arrays."""
-    if "cupy" in sys.modules:
+    if sys.modules.get("cupy") is not None:
         yield CuPy()
-    torch = sys.modules.get("torch")
-    if torch is not None and (library == "torch" or torch.cuda.is_initialized()):
-        yield Torch()
+    if sys.modules.get("torch") is not None:
+        torch = Torch()
+        if library == "torch" or torch.module.cuda.is_initialized():
+            yield torch
 
 
-def array_class(library: str) -> type:
-    """Of a library that has been imported; opdock's own for any other."""
+def array_class(library: str, purpose: str) -> type:
+    """That of NumPy, CuPy or PyTorch; opdock's own for any other name."""
     known = library in _CLASSES
-    return getattr(sys.modules[library], _CLASSES[library]) if known else _native.Tensor
+    return getattr(need(library, purpose), _CLASSES[library]) if known else _native.Tensor
 
 
 def enter(
@@ -73,9 +74,7 @@ def enter(
     library: str = arrays
     if arrays == "auto":
         library = "numpy" if device[0] == _CPU else "cupy"
-    if library != "dlpack" and sys.modules.get(library) is None:
-        need(library, f"a Python operator with arrays={arrays!r} on this device")
-    kind = array_class(library)
+    kind = array_class(library, f"a Python operator with arrays={arrays!r} on this device")
     if device[0] != _CUDA:
         return kind, None
     with contextlib.ExitStack() as stack:

@@ -1,6 +1,7 @@
 """What opdock needs of each array library. None is imported until one of its arrays is needed."""
 
 import contextlib
+import importlib
 import sys
 from contextlib import AbstractContextManager
 from typing import Any
@@ -17,9 +18,9 @@ class Framework:
     has_streams = False  # a current one for each thread
     is_immutable = False
 
-    @property
-    def module(self) -> Any:
-        return sys.modules[self.name]
+    def __init__(self) -> None:
+        # Another thread may still be importing it.
+        self.module: Any = importlib.import_module(self.name)
 
     def wrap(self, tensor: Tensor) -> Any:
         """An array over the tensor, ready on the current stream; the tensor, if there is none."""
@@ -61,6 +62,7 @@ class Torch(Framework):
     has_streams = True
 
     def __init__(self) -> None:
+        super().__init__()
         self.has_cuda = self.module.version.cuda is not None
 
     def wrap(self, tensor: Tensor) -> Any:

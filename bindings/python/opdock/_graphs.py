@@ -118,6 +118,8 @@ class Graph:
         options["epoch"] = whole_number(epoch, "epoch", 0, 2**32 - 1)
         listed = () if indices is None else indices
         options["indices"] = [whole_number(index, "an index", 0, 2**63 - 1) for index in listed]
+        if indices is not None and not options["indices"]:
+            raise ArgumentValueError("graph: indices is empty; expected one for each sample")
         if seed is None and (options["epoch"] != 0 or indices is not None):
             raise ArgumentValueError("graph: epoch and indices need a seed")
         return self._handle.run(given, options)

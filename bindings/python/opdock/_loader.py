@@ -10,8 +10,8 @@ from . import _native
 from ._arrays import array_class
 from ._checks import whole_number
 from ._errors import ArgumentTypeError, ArgumentValueError, DataError
+from ._feeding import Feeder, as_source
 from ._graphs import Graph
-from ._sources import as_source
 from ._values import device_name, need
 
 BatchArrays = Literal["opdock", "numpy", "torch", "cupy", "jax"]
@@ -101,8 +101,8 @@ class Loader:
 
     Args:
         source: An `ImageFolder`, a `FileList` or a list of (path, label); or any iterable of
-            samples, or a function that returns one. A sample is an array, bytes or a path, or a
-            tuple that starts with one.
+            samples, or a function that returns one and may take `epoch`. A sample is an array,
+            bytes or a path, or a tuple that starts with one.
         graph: Takes a file's bytes, or a sample's first fields; the rest pass it by.
         device: Where the graph runs and the batches lie; by default the CPU.
         shuffle: In another order each epoch, which follows from the seed.
@@ -136,11 +136,16 @@ class Loader:
                 f"Loader: on_error is {on_error!r}; expected 'raise' or 'skip'"
             )
         self._feed = as_source(source)
-        self.source, self.graph, self.arrays = source, graph, arrays
-        self.batch_size = whole_number(batch_size, "Loader: batch_size", 1, _INT32)
-        self.shard = _shard_of(shard)
+        if shuffle and isinstance(self._feed, Feeder):
+            raise ArgumentValueError(
+                "Loader: the source cannot be shuffled, as it is neither an ImageFolder nor a list "
+                "of files with integer labels. A function that takes `epoch` can do that itself"
+            )
+        self._source, self._graph, self._arrays = source, graph, arrays
+        self._batch_size = whole_number(batch_size, "Loader: batch_size", 1, _INT32)
+        self._shard = _shard_of(shard)
         options = {
-            "batch_size": self.batch_size,
+            "batch_size": self._batch_size,
             "device": device,
             "seed": whole_number(seed, "Loader: seed", *_STATE_FIELDS["seed"]),
             "shard": self.shard[0],
@@ -159,6 +164,22 @@ class Loader:
         """Where the latest batch's samples are in the source."""
         self._skipped: dict[int, Skipped] = {}
 
+    @property
+    def source(self) -> Any:
+        return self._source
+
+    @property
+    def graph(self) -> Graph | None:
+        return self._graph
+
+    @property
+    def batch_size(self) -> int:
+        return self._batch_size
+
+    @property
+    def shard(self) -> tuple[int, int]:
+        return self._shard
+
     def __len__(self) -> int:
         """The batches of an epoch, which are as many for every shard."""
         if (length := self._handle.length()) < 0:
@@ -175,12 +196,12 @@ class Loader:
 
     # In a generator, a callback's StopIteration cannot pass for the epoch's end.
     def _batches(self, running: _native.Pass) -> Generator[Any, None, None]:
-        kind = array_class(self.arrays)
+        kind = array_class(self._arrays, "a loader")
         try:
             while batch := running.next(kind):
                 fields, self.indices, skipped = batch
                 self._skipped.update((parts[0], Skipped(*parts)) for parts in skipped)
-                if self.arrays == "jax":
+                if self._arrays == "jax":
                     jax = need("jax", "a loader")
                     fields = jax.tree.map(jax.dlpack.from_dlpack, fields)
                 yield fields[0] if len(fields) == 1 else tuple(fields)

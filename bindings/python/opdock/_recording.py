@@ -53,9 +53,19 @@ class GraphValue:
             "its trace. Make other code an operator with opdock.python_op"
         )
 
-    __array__ = __dlpack__ = __bool__ = __len__ = __iter__ = __getitem__ = __float__ = _refuse
-    __index__ = __lt__ = __le__ = __gt__ = __ge__ = __sub__ = __truediv__ = _refuse
+    def _refuse_operator(self, *_: Any) -> NoReturn:
+        raise ArgumentTypeError(
+            "a value in a trace has only + and *. For (x - mean) / std there is image.normalize; "
+            "make other arithmetic an operator with opdock.python_op"
+        )
+
+    __array__ = __dlpack__ = __bool__ = __len__ = __iter__ = __getitem__ = _refuse
+    __float__ = __index__ = _refuse
     shape = dtype = ndim = property(_refuse)
+    # Python's own == would give a constant.
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __neg__ = _refuse_operator
+    __sub__ = __rsub__ = __truediv__ = __rtruediv__ = __floordiv__ = __pow__ = _refuse_operator
+    __hash__ = object.__hash__
 
     def __repr__(self) -> str:
         return f"<opdock.GraphValue {self._edge}>"

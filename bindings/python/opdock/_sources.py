@@ -1,12 +1,10 @@
-"""Where a loader's samples come from."""
+"""Folders and lists of files, as a loader's sources."""
 
 import array
 import codecs
-import numbers
 import os
 import re
-import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, overload
 
@@ -22,11 +20,11 @@ from ._errors import (
 
 Entry = tuple[str, int | None]
 
-_LISTS = (tuple, list)
+LISTS = (tuple, list)
 _LINE = re.compile(rb"(.*\S)[ \t]+(-?\d+)")
 
 
-class _Files(Sequence[Entry]):
+class Files(Sequence[Entry]):
     """A sequence of (path, label), which the runtime holds."""
 
     def __init__(self, source: _native.Source, has_labels: bool) -> None:
@@ -47,11 +45,16 @@ class _Files(Sequence[Entry]):
         path, label = self._source.file(chosen)
         return path, label if self._has_labels else None
 
+    @property
+    def targets(self) -> list[int | None]:
+        """The label of each file."""
+        return [label for _, label in self]
+
     def __repr__(self) -> str:
         return f"<opdock.{type(self).__name__} of {len(self)} files>"
 
 
-class ImageFolder(_Files):
+class ImageFolder(Files):
     """The images in a folder of class folders, as a sequence of (path, label).
 
     Args:
@@ -63,21 +66,27 @@ class ImageFolder(_Files):
     def __init__(
         self, root: FilePath, extensions: str | Iterable[str] | None = None, labels: bool = True
     ) -> None:
+        if not isinstance(extensions, Iterable | None):
+            raise ArgumentTypeError(
+                f"ImageFolder: extensions is {extensions!r}; expected some such as '.jpg'. A graph "
+                "goes to the Loader"
+            )
         endings = [extensions] if isinstance(extensions, str) else [*(extensions or ())]
         if extensions is not None and not endings:
             raise ArgumentValueError("ImageFolder: extensions is empty")
         joined = bytearray().join(encoded_path(one, "an extension") + b"\0" for one in endings)
-        folder = os.path.expanduser(encoded_path(root, "ImageFolder: the root"))  # noqa: PTH111
+        folder = _expanded(root, "ImageFolder: the root")
         with missing_as_file_error(folder):
             super().__init__(_native.list_folder(folder, joined, bool(labels)), bool(labels))
         self._arguments = (Path(os.fsdecode(folder)).absolute(), endings or None, labels)
         self.classes: list[str] = self._source.classes()
+        self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ImageFolder, self._arguments
 
 
-class FileList(_Files):
+class FileList(Files):
     """Files with integer labels, as a sequence of (path, label). None is opened until it is read.
 
     Args:
@@ -89,16 +98,18 @@ class FileList(_Files):
 
     def __init__(
         self,
-        files: FilePath | Iterable[Any],
+        files: Any,
         labels: Iterable[int] | None = None,
         root: FilePath | None = None,
     ) -> None:
         if isinstance(files, str | bytes | os.PathLike):
-            listing = Path(os.fsdecode(encoded_path(files, "FileList: the list's path")))
+            listing = Path(os.fsdecode(_expanded(files, "FileList: the list's path")))
             files, root = _read_list(listing), listing.parent if root is None else root
-        elif not isinstance(files, Iterable):
+        elif (items := items_of(files)) is not None:
+            files = items
+        else:
             raise ArgumentTypeError(f"FileList: files is {files!r}; expected paths")
-        prefix = b"" if root is None else encoded_path(root, "FileList: the root")
+        prefix = b"" if root is None else _expanded(root, "FileList: the root")
         paths, known = _join(files, prefix + b"/" if prefix[-1:] not in b"/" else prefix)
         count = paths.count(0)
         if labels is not None:
@@ -116,6 +127,19 @@ class FileList(_Files):
         return FileList, (list(self), None, self._base)
 
 
+def items_of(source: Any) -> Iterable[Any] | None:
+    """Also those of a dict, and of a dataset that has only an index and a length."""
+    if isinstance(source, Iterable):
+        return source.items() if isinstance(source, Mapping) else source
+    if (item_at := getattr(source, "__getitem__", None)) is None:
+        return None
+    return map(item_at, range(len(source))) if isinstance(source, Sized) else iter(source)
+
+
+def _expanded(path: Any, name: str) -> bytes:
+    return os.path.expanduser(encoded_path(path, name))  # noqa: PTH111, as it is bytes
+
+
 def _add_label(labels: "array.array[int]", label: Any) -> None:
     try:
         labels.append(label)
@@ -127,7 +151,7 @@ def _join(files: Iterable[Any], prefix: bytes) -> "tuple[bytearray, array.array[
     """The paths, each with a zero byte after it, and the labels that came with them."""
     paths, labels = bytearray(), array.array("q")
     for entry in files:
-        path, label = entry if isinstance(entry, _LISTS) and len(entry) == 2 else (entry, None)
+        path, label = entry if isinstance(entry, LISTS) and len(entry) == 2 else (entry, None)
         if label is not None:
             _add_label(labels, label)
         is_plain = type(path) is str and path.isascii() and "\0" not in path
@@ -147,67 +171,11 @@ def _read_list(path: Path) -> Iterator[tuple[bytes, int]]:
         raise kind(f"{path}: cannot read the list of files: {error.strerror}") from None
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = text.decode("utf-16", errors="replace").encode()
-    for number, line in enumerate(text.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
+    if not (text := text.removeprefix(codecs.BOM_UTF8)).strip():
+        raise DataError(f"{path}: the list of files is empty")
+    for number, line in enumerate(text.splitlines(), 1):
         if found := _LINE.fullmatch(line.strip()):
             yield found[1], int(found[2])
         elif line.strip():
             shown = line[:80].decode(errors="replace")
             raise DataError(f"{path}: line {number} is {shown!r}; expected a path and a label")
-
-
-def _is_path(value: Any) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
-def _names_file(sample: Any) -> bool:
-    if isinstance(sample, _LISTS) and len(sample) == 2:
-        return _is_path(sample[0]) and isinstance(sample[1], numbers.Integral | None)
-    return _is_path(sample)
-
-
-class Feeder:
-    """Reads a Python iterable for the runtime, once for each pass."""
-
-    def __init__(self, samples: Any) -> None:
-        self._is_iterable = isinstance(samples, Iterable) or hasattr(samples, "__getitem__")
-        if not self._is_iterable and not callable(samples):
-            raise ArgumentTypeError(
-                f"Loader: the source is of type {type(samples).__name__}; expected an ImageFolder, "
-                "a FileList, an iterable of samples or a function that returns one"
-            )
-        self._samples = samples
-        self._has_begun = False
-        # The collector cannot see into the runtime, so that must not keep a cycle alive.
-        self._source = _native.source_from(weakref.proxy(self))
-
-    def __call__(self) -> Iterator[tuple[bytes | None, Sequence[Any]]]:
-        may_be_spent = self._has_begun and isinstance(self._samples, Iterator)
-        self._has_begun = True
-        index = -1
-        for index, sample in enumerate(self._samples if self._is_iterable else self._samples()):
-            is_vector = isinstance(sample, list) and all(isinstance(x, int | float) for x in sample)
-            fields = sample if isinstance(sample, _LISTS) and not is_vector else (sample,)
-            if len(fields) == 0:
-                raise ArgumentValueError(f"Loader: sample {index} is an empty tuple")
-            if _is_path(fields[0]):
-                yield encoded_path(fields[0], f"Loader: the path of sample {index}"), fields[1:]
-            else:
-                yield None, fields
-        if index < 0 and may_be_spent:
-            raise ArgumentValueError(
-                "Loader: the source is an iterator that an earlier epoch has used up; give a "
-                "function that returns a new one"
-            )
-
-
-def as_source(source: Any) -> _Files | Feeder:
-    """A plain list of files has all that a FileList has: a length, and shuffling."""
-    if isinstance(source, _Files):
-        return source
-    if _is_path(source) or isinstance(source, bytes):
-        raise ArgumentTypeError(
-            f"Loader: the source is {source!r}; wrap it in ImageFolder or FileList"
-        )
-    if isinstance(source, _LISTS) and source and all(map(_names_file, source)):
-        return FileList(source)
-    return Feeder(source)

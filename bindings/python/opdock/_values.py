@@ -20,9 +20,9 @@ class Spec(NamedTuple):
 
 
 def need(module: str, purpose: str) -> Any:
-    """Imports an optional library."""
+    """Imports an optional library. Unlike sys.modules, it waits for an import that is under way."""
     try:
-        return sys.modules.get(module) or importlib.import_module(module)
+        return importlib.import_module(module)
     except ImportError as error:
         message = f"{purpose} needs {module}, which cannot be imported: {error}"
         raise MissingLibraryError(message) from error

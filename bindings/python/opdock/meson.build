@@ -7,6 +7,7 @@ sources = files(
   '_descriptions.py',
   '_devices.py',
   '_errors.py',
+  '_feeding.py',
   '_files.py',
   '_frameworks.py',
   '_graphs.py',

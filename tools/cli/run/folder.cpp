@@ -43,7 +43,10 @@ class FolderRun {
       try {
         write(tasks_[done], running.front().get());
       } catch (const Error& error) {
-        report("error", error.what());
+        const std::string& input = tasks_[done].input;
+        const bool names_input =
+            std::string_view(error.what()).find(input + ": ") != std::string::npos;
+        report("error", text(names_input ? "" : input + ": ", error.what()).c_str());
         ++failures;
       }
       ++done;

@@ -47,8 +47,8 @@ void Encoder::check(const std::vector<std::string>& names) {
     const std::string_view format = format_named(name);
     if (format.empty()) {
       if (tells_format(name) || program_.outputs[at].holds_bytes) continue;
-      misuse(name, ": the name does not tell the format; expected .png, .jpg, .jpeg or .npy, or a ",
-             "chain that ends with ", kEncode);
+      misuse(name, ": the name does not tell the format; expected .png, .jpg, .jpeg or .npy, a ",
+             "chain that ends with ", kEncode, ", or a folder's name that ends in /");
     }
     if (program_.encodes_to.empty()) {
       (void)encoder_for(format);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "console.hpp"
 #include "failure.hpp"
 #include "files/names.hpp"
 
@@ -22,19 +23,23 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
   return !way.empty() && *way.begin() != "..";
 }
 
-// The results of an earlier run are no inputs, where the output folder lies in this one.
+// Nothing tells an earlier run's results from the user's originals, so neither may be in the way.
 void add_folder(std::vector<Task>& tasks, const std::string& folder, const fs::path& below,
                 const fs::path& output) {
   const fs::path top = resolved(folder);
-  const fs::path way_to_output = resolved(output).lexically_relative(top);
-  if (way_to_output == ".")
+  const fs::path target = resolved(output / below);
+  const fs::path way_to_target = target.lexically_relative(top);
+  if (way_to_target == ".")
     misuse(folder, " is both an input and the output folder; give -o another");
-  const bool holds_output = lies_in(resolved(output), top);
   const Source files = Source::folder(folder, kExtensions.data(), OD_FOLDER_UNLABELLED);
   for (int64_t at = 0; at < files.size(); ++at) {
     const fs::path path = files.file(at).path;
     const fs::path name = path.lexically_relative(folder);
-    if (!holds_output || !lies_in(name, way_to_output)) tasks.push_back({path, below / name});
+    if (lies_in(target, top) && lies_in(name, way_to_target)) {
+      misuse("the output folder holds inputs, such as ", path.native(),
+             "; give -o another, or empty it");
+    }
+    tasks.push_back({path, below / name});
   }
 }
 
@@ -61,7 +66,12 @@ std::vector<Task> list_tasks(const std::vector<std::string>& inputs, const fs::p
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (fs::is_directory(input, missing)) {
-      add_folder(tasks, input, inputs.size() > 1 ? fs::canonical(input).filename() : "", output);
+      try {
+        add_folder(tasks, input, inputs.size() > 1 ? fs::canonical(input).filename() : "", output);
+      } catch (const Error& error) {
+        if (error.code() != OD_ERROR_NOT_FOUND || inputs.size() == 1) throw;
+        report("warning", error.what());
+      }
     } else if (input == "-" || input.ends_with('/') || input.empty()) {
       if (input != "-") fail_io("read", input, missing ? missing.value() : ENOTDIR);
       misuse("standard input has no name for an output folder; give -o a file");

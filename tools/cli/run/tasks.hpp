@@ -12,7 +12,8 @@ struct Task {
   std::filesystem::path stem;  // below the output folder, and without a suffix
 };
 
-// `inputs` are files and folders. Throws UsageError if a folder is the output folder.
+// `inputs` are files and folders. Throws UsageError if the output folder is one of them, or holds
+// their files.
 std::vector<Task> list_tasks(const std::vector<std::string>& inputs,
                              const std::filesystem::path& output);
 

@@ -4,8 +4,9 @@ use std::iter;
 use std::ptr::NonNull;
 
 use super::support::narrow;
+use super::tensor::Tensor;
 use crate::error::fail;
-use crate::{sys, AsView, AsViewMut, Result, Tensor, View, ViewMut};
+use crate::{sys, AsView, AsViewMut, Result, View, ViewMut};
 
 /// The samples of one input: a `Vec`, an array or a slice of them. They have one dtype and rank,
 /// and any shapes. A batch of one beside a batch of another size is shared by all samples.

@@ -170,7 +170,8 @@ typedef struct od_batch {
   int32_t num_fields;
 } od_batch;
 
-/* Starts the next epoch, or the rest of one after od_loader_set_state. */
+/* Starts the next epoch, or the rest of one after od_loader_set_state. A pass counts once it has
+ * given a batch or its end. */
 OD_EXPORT od_status od_loader_begin(od_loader* loader, od_pass** pass);
 
 /* Waits at most that long. `is_ready` is then 1 if od_pass_next will not wait, and otherwise 0. */
