@@ -38,7 +38,8 @@ OD_EXPORT od_status od_vulkan_release(const DLDevice* device);
 
 /* The next two take a VkSemaphore of the stream's device, and its value unless it is binary. Both
  * have submitted it when they return. All streams of a device share its queue, so a wait holds up
- * every one. */
+ * every one. A later call may block until earlier work is done, as a fallback or a full queue does:
+ * so the signal that is waited for must not depend on this thread getting any further. */
 
 /* Makes later work on the stream wait for the semaphore. */
 OD_EXPORT od_status od_vulkan_wait(const od_stream* stream, uint64_t semaphore, uint64_t value);

@@ -161,8 +161,9 @@ void filter(const App& app, DLDevice device) {
   const od::Stream stream(device);
   const auto progress = reinterpret_cast<uint64_t>(app.progress);
   od::check(od_vulkan_wait(stream.get(), progress, 1));
-  od::Prepared("image.sobel", "output=dx border=replicate")
-      .run_into({&x}, {&y}, od::RunOptions(stream.get()));
+  od::RunOptions options(stream.get());
+  options.fallback = OD_FALLBACK_ERROR;  // rather than go through the host for want of a feature
+  od::Prepared("image.sobel", "output=dx border=replicate").run_into({&x}, {&y}, options);
   od::check(od_vulkan_signal(stream.get(), progress, 2));
 }
 

@@ -42,6 +42,8 @@ def test_a_new_vulkan_project_passes(shell, tmp_path, request, glslang, vulkan, 
     build_and_check(shell, tmp_path, f"--vulkan {options}")
     assert "vulkan:0: passed" in shell(f"opdock check my-op/build/my_op.so --device {vulkan}")
     assert "vulkan" not in shell("readelf -d my-op/build/my_op.so")
+    shell("cd my-op; sed -i 's/first_group + //' scale.comp; ninja -C build")
+    assert "vulkan:0: failed" in shell(f"! opdock check my-op/build/my_op.so --device {vulkan}")
 
 
 @pytest.mark.parametrize("name", ["test", "all"])

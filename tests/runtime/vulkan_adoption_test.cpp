@@ -85,6 +85,12 @@ VULKAN_TEST("gathered calls reach the device without another call") {
   CHECK(app.faults.submissions == before + 1);
 }
 
+VULKAN_TEST("features in pEnabledFeatures count") {
+  VulkanApp app(VulkanApp::kUsual | VulkanApp::kOldForm);
+  const od::Tensor x = tensor_of(Numbers{1}, app.adopt());
+  CHECK(od::Prepared("core.add").explain({x, x})->is_fallback == 0);
+}
+
 VULKAN_TEST("memory, pipelines and command buffers are reused") {
   VulkanApp app;
   const DLDevice own = app.adopt();

@@ -119,6 +119,10 @@ VulkanApp::VulkanApp(int features) {
   static constexpr VkDeviceQueueCreateInfo kQueue{
       VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, 0, 1, &kPriority};
   info_ = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &base_, 0, 1, &kQueue};
+  if (flag(kOldForm) != 0) {
+    info_.pNext = &timelines;
+    info_.pEnabledFeatures = &base_.features;
+  }
   check(vkCreateDevice(physical_, &info_, nullptr, &device_));
   vkGetDeviceQueue(device_, 0, 0, &queue_);
 }

@@ -19,8 +19,16 @@ struct Faults {
 // One at a time.
 class VulkanApp {
  public:
-  // Beyond those that any adopted device needs.
-  enum Features : uint8_t { kNone = 0, kNarrowStorage = 1, kInt64 = 2, kUsual = 3, kDoubles = 4 };
+  // Beyond those that any adopted device needs. With kOldForm, Vulkan 1.0's are in
+  // pEnabledFeatures.
+  enum Features : uint8_t {
+    kNone = 0,
+    kNarrowStorage = 1,
+    kInt64 = 2,
+    kUsual = 3,
+    kDoubles = 4,
+    kOldForm = 8
+  };
 
   explicit VulkanApp(int features = kUsual);
   VulkanApp(const VulkanApp&) = delete;

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 
 namespace od::rt::vk {
@@ -12,7 +13,9 @@ constinit std::atomic<const std::string*> first_message{nullptr};
 
 template <class Function>
 void keep(Function& function, PFN_vkVoidFunction found, const char* name) {
-  if (found == nullptr) fail(OD_ERROR_DEVICE, name, " is missing; opdock needs Vulkan 1.2");
+  if (found == nullptr)
+    fail(OD_ERROR_DEVICE, name,
+         " is missing; opdock needs Vulkan 1.2, in the instance's apiVersion too");
   function = reinterpret_cast<Function>(found);
 }
 
@@ -48,6 +51,11 @@ PFN_vkGetInstanceProcAddr open_loader() {
   void* find = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
   if (find == nullptr) fail(OD_ERROR_DEVICE, "no Vulkan loader is installed (libvulkan.so.1)");
   return reinterpret_cast<PFN_vkGetInstanceProcAddr>(find);
+}
+
+bool is_turned_on(const char* variable) {
+  const char* value = secure_getenv(variable);
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 
 void check(VkResult result, const char* doing) {

@@ -45,6 +45,9 @@ struct DeviceApi {
 // That of libvulkan.so.1. Throws if there is none.
 PFN_vkGetInstanceProcAddr open_loader();
 
+// Whether a variable of the environment is set, and not to 0.
+bool is_turned_on(const char* variable);
+
 constexpr bool is_out_of_memory(VkResult result) {
   return result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY ||
          result == VK_ERROR_TOO_MANY_OBJECTS;

@@ -21,7 +21,8 @@ Context::Context(const Link& link)
 void Context::dispatch(VkPipeline pipeline, const od_vulkan_dispatch& run) {
   PushConstants constants{};
   if (run.constant_bytes > 0) std::memcpy(constants.own.data(), run.constants, run.constant_bytes);
-  const uint64_t most = link_.limits.maxComputeWorkGroupCount[0];
+  const uint64_t most = std::min<uint64_t>(link_.limits.maxComputeWorkGroupCount[0],
+                                           always_splits_ ? (run.groups + 1) / 2 : run.groups);
   timeline_.queue([&](VkCommandBuffer commands, uint64_t point) {
     if (run.table_bytes > 0) constants.table = ring_.stage(run.table, run.table_bytes, point);
     link_.api.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);

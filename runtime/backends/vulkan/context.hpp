@@ -29,6 +29,7 @@ class Context {
   void copy_buffer(Heap::Place to, Heap::Place from, uint64_t bytes);
   VkPipeline gather_pipeline(int64_t unit);
 
+  const bool always_splits_ = is_turned_on("OPDOCK_VULKAN_SPLIT");
   Link link_;
   Heap device_heap_, pinned_heap_;
   Pipelines pipelines_;

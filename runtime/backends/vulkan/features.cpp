@@ -62,19 +62,22 @@ constexpr std::array kFeatures{
 
 constexpr const char* kDotExtension = VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME;
 
-// Null where the chain has no such struct.
+// Null where the chain has no such struct. C++ lets no struct be read as another, as C's Vulkan
+// does.
 VkBool32* find_flag(const void* chain, Place place) {
-  for (const auto* link = static_cast<const VkBaseInStructure*>(chain); link != nullptr;
-       link = link->pNext) {
-    if (link->sType != place.type) continue;
-    return reinterpret_cast<VkBool32*>(reinterpret_cast<uintptr_t>(link) + place.offset);
+  for (VkBaseInStructure head{}; chain != nullptr; chain = head.pNext) {
+    std::memcpy(&head, chain, sizeof(head));
+    if (head.sType != place.type) continue;
+    return reinterpret_cast<VkBool32*>(reinterpret_cast<uintptr_t>(chain) + place.offset);
   }
   return nullptr;
 }
 
 bool is_disabled(const char* name) {
-  const char* list = secure_getenv("OPDOCK_VULKAN_DISABLE");
-  return list != nullptr && text(",", list, ",").find(text(",", name, ",")) != std::string::npos;
+  const char* given = secure_getenv("OPDOCK_VULKAN_DISABLE");
+  std::string list = text(",", given != nullptr ? given : "", ",");
+  std::ranges::replace(list, ' ', ',');
+  return list.find(text(",", name, ",")) != std::string::npos;
 }
 
 bool has_extension(const InstanceApi& api, VkPhysicalDevice physical, const char* name) {

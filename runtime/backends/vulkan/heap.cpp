@@ -94,8 +94,9 @@ void* Heap::Slab::take(uint64_t bytes) {
 void* Heap::allocate(uint64_t bytes) {
   bytes = (std::max<uint64_t>(bytes, 1) + kAlignment - 1) / kAlignment * kAlignment;
   if (bytes + kAlignment > link_.largest_allocation) {
-    fail(OD_ERROR_MEMORY, "cannot allocate ", bytes, " bytes: the Vulkan device's limit for one ",
-         "buffer is ", link_.largest_allocation);
+    fail(OD_ERROR_MEMORY, "cannot allocate ", bytes + kAlignment,
+         " bytes, with rounding and padding: ", "the Vulkan device's limit for one buffer is ",
+         link_.largest_allocation);
   }
   const bool shares = bytes <= kSlabBytes / 2;
   if (shares) {

@@ -34,8 +34,7 @@ VkInstance create_instance(PFN_vkGetInstanceProcAddr find) {
   VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                             .pApplicationInfo = &application};
 
-  const char* asked = secure_getenv("OPDOCK_VULKAN_VALIDATE");
-  const bool validates = asked != nullptr && *asked != '\0' && std::string_view(asked) != "0";
+  const bool validates = is_turned_on("OPDOCK_VULKAN_VALIDATE");
   const char* const layer = "VK_LAYER_KHRONOS_validation";
   const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                               VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};

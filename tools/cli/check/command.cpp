@@ -170,6 +170,8 @@ class Check {
 }  // namespace
 
 void run_check(const CheckArguments& arguments) {
+  // No case is large enough for a device to split its dispatch, where a shader needs first_group.
+  ::setenv("OPDOCK_VULKAN_SPLIT", "1", 0);
   std::optional<Destination> junit;
   if (arguments.junit) junit = Destination::find(*arguments.junit);
   std::vector<OpResult> results;
