@@ -57,7 +57,7 @@ def later_runtime(later_source, dlpack_flag):
     runtime = later_source / "runtime"
     defines = ['-DOPDOCK_VERSION="1.7.0"', '-DOPDOCK_INCLUDE_FROM_LIBDIR="."']
     command = ["c++", "-std=c++20", "-fPIC", "-w", *defines, "-I../abi", "-I.", dlpack_flag]
-    sources = [path for path in runtime.rglob("*.cpp") if "cuda" not in path.parts]
+    sources = [path for path in runtime.rglob("*.cpp") if not {"cuda", "vulkan"} & {*path.parts}]
 
     def compile_one(source):
         subprocess.run([*command, "-c", source, "-o", f"{source}.o"], cwd=runtime, check=True)

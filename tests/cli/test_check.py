@@ -171,7 +171,7 @@ def test_right_operators_pass_and_one_that_never_ran_is_unchecked(check):
     assert (report["passed"], report["failed"], report["unchecked"]) == (18, 0, 2)
     suite = ElementTree.parse("report.xml").find("testsuite")
     assert (suite.get("failures"), suite.get("errors")) == ("0", "2")
-    assert "it needs a licence" in suite.find("testcase/error").get("message")
+    assert "it needs a licence" in suite.find("*[@classname='honest.refuses']/error").get("message")
     assert (
         check("honest", "--op", "honest.refuses", "--allow-unchecked", status=0)["unchecked"] == 1
     )

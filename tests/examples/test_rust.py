@@ -95,7 +95,8 @@ def test_a_panic_is_an_error(opdock, faulty):
     np.save("x.npy", np.float32([1]))
     words = ("run", "--plugin", faulty, "fixture.misbehave how=panic", "x.npy", "-o", "y.npy")
     message = opdock(*words, status=1).stderr
-    assert re.search(r"^opdock: error: .*fixture.misbehave: panicked: boom 1$", message, re.M)
+    line = r"^opdock: error: .*fixture.misbehave \(node 0\): panicked: boom 1$"
+    assert re.search(line, message, re.M)
     assert not Path("y.npy").exists()
 
 
