@@ -111,11 +111,20 @@ def opdock(tool, tmp_path, monkeypatch):
     return tool
 
 
+# Not ru_maxrss, which starts at the peak of the parent process.
+PRELUDE = """\
+import numpy as np, opdock as od
+def peak_bytes():
+    with open("/proc/self/status") as lines:
+        return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))
+"""
+
+
 @pytest.fixture
 def python(build_dir, tmp_path):
     """Runs code in a new interpreter, which must end quietly, and returns what it printed."""
 
-    def run(code, prelude="import numpy as np, opdock as od\n", **variables):
+    def run(code, prelude=PRELUDE, **variables):
         env = os.environ | {"PYTHONPATH": str(build_dir / "bindings/python")} | variables
         command = [sys.executable, "-c", prelude + textwrap.dedent(code)]
         done = subprocess.run(

@@ -215,11 +215,10 @@ def test_a_wrong_sample_is_named(samples, message):
 @pytest.mark.slow
 def test_ten_million_files_take_memory_in_proportion(python):
     peak = python("""
-        import resource
         count = 10_000_000
         files = od.FileList((f"class/{at:08}.jpg", at) for at in range(count))
         loader = od.Loader(files, batch_size=1000, shuffle=True, shard=(1, 8))
         assert (len(loader), files[-1]) == (1250, ("class/09999999.jpg", count - 1))
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // count)
+        print(peak_bytes() // count)
     """)
     assert int(peak) < 100

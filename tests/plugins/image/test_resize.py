@@ -192,13 +192,12 @@ def test_gpu_scratch_is_under_twice_the_input_and_output(cuda, shape, size):
 
 
 PEAK = """
-import resource
 x, y = np.ones((*{shape}, 3), np.uint8), np.ones((*{size}, 3), np.uint8)
 od.set_num_threads(2)
 od.ops.image.resize(x[:1, :1], size=(2, 2))
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak_bytes()
 od.ops.image.resize(x, size={size}, filter="bicubic", out=y)
-print((resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) * 1024 / (x.size + y.size))
+print((peak_bytes() - before) / (x.size + y.size))
 """
 
 
