@@ -55,6 +55,15 @@ struct Tally : doctest::IReporter {
 extern "C" const char* __tsan_default_suppressions() { return "race:ld-linux"; }
 #endif
 
+#ifdef __SANITIZE_ADDRESS__
+// opdock's own device lasts as long as the process. The validation layer alone knows where its
+// objects are, and forgets that at exit; lavapipe also points past the end of some blocks. Objects
+// that opdock really leaves are named by the layer, when a VulkanApp ends.
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libvulkan_lvp\nleak:libVkLayer_khronos_validation";
+}
+#endif
+
 DOCTEST_REGISTER_LISTENER("tally", 1, Tally);
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
