@@ -111,9 +111,11 @@ def opdock(tool, tmp_path, monkeypatch):
     return tool
 
 
-# Not ru_maxrss, which starts at the peak of the parent process.
+# The peak is not ru_maxrss, which starts at that of the parent process.
 PRELUDE = """\
 import numpy as np, opdock as od
+def resident():
+    return int(open("/proc/self/statm").read().split()[1]) * 4096
 def peak_bytes():
     with open("/proc/self/status") as lines:
         return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))

@@ -126,8 +126,6 @@ def test_an_inherited_loader_raises_and_a_new_one_works(python):
 @pytest.mark.slow
 def test_memory_stays_flat_over_a_hundred_epochs(python, photos):
     code = f"""
-        def resident():
-            return int(open("/proc/self/statm").read().split()[1]) * 4096
         graph = od.trace(lambda x: od.ops.image.resize(od.ops.codec.decode(x), size=(224, 224)))
         loader = od.Loader(od.ImageFolder({str(photos)!r}), graph, 6, shuffle=True)
         peaks = [max(resident() for _ in loader) for _ in range(200)]

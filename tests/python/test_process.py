@@ -163,8 +163,6 @@ LEAKS = """
             function(*inputs, **keywords)
         except (TypeError, ValueError):
             pass
-    def resident():
-        return int(open("/proc/self/statm").read().split()[1]) * 4096
     x, y = MAKE(np.ones(8, np.float32)), MAKE(np.ones(8, np.float32))
     add, same, fails = od.op("core.add").prepare(), od.python_op(lambda x: x), od.python_op(fail)
     fresh = od.python_op(lambda xs, *, n=1: [x + n for x in xs], batch=True)
