@@ -78,6 +78,7 @@ class Loader {
   Loader(const Source& source, const Graph* graph, const LoaderOptions& options)
       : loader_(detail::receive<od_loader>(od_loader_create, source.get(),
                                            graph != nullptr ? graph->get() : nullptr, &options)) {}
+  explicit Loader(od_loader* borrowed) : loader_(borrowed) { od_loader_retain(borrowed); }
 
   [[nodiscard]] od_loader* get() const { return loader_.get(); }
   [[nodiscard]] int64_t length() const { return od_loader_length(get()); }

@@ -103,6 +103,10 @@ od_status od_loader_create(od_source* source, od_graph* graph, const od_loader_o
   });
 }
 
+void od_loader_retain(od_loader* loader) {
+  if (loader != nullptr) static_cast<Loader*>(loader)->retain();
+}
+
 void od_loader_release(od_loader* loader) {
   if (loader != nullptr) static_cast<Loader*>(loader)->release();
 }

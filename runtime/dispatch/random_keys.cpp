@@ -17,7 +17,7 @@ od_random_key unseeded() {
     std::random_device entropy;
     return (uint64_t{entropy()} << 32) | entropy();
   }();
-  return {sizeof(od_random_key), seed, 0, static_cast<uint32_t>(getpid()), nullptr};
+  return {sizeof(od_random_key), seed, 0, static_cast<uint32_t>(getpid()), nullptr, nullptr};
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ void derive_keys(const od_random_key* key, std::span<uint32_t> words) {
     counter[1] = static_cast<uint32_t>(index >> 32);
     counter[2] = from.epoch;
     counter[3] = from.node;
-    od_philox(from.seed, counter);
+    od_philox(from.seeds != nullptr ? from.seeds[sample] : from.seed, counter);
   }
 }
 

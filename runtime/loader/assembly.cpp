@@ -150,8 +150,8 @@ class Assembly {
 
   std::vector<std::vector<TensorPtr>> run_graph_on(std::span<const od_tensor* const> inputs,
                                                    const Batch& batch, const od_stream& stream) {
-    const od_random_key key{sizeof(od_random_key), workshop_.selection.seed, batch.epoch, 0,
-                            batch.indices};
+    const od_random_key key{
+        sizeof(od_random_key), workshop_.selection.seed, batch.epoch, 0, batch.indices, nullptr};
     const od_graph_options options{sizeof(od_graph_options),
                                    &stream.device,
                                    &stream,

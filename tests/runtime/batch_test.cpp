@@ -139,15 +139,19 @@ TEST_CASE("a sample's random values follow from the key and its index alone") {
     options.key = &key;
     return firsts(op.run_batch({od::Batch(count, x)}, options));
   };
-  const Numbers three = drawn({0, 7, 0, 0, nullptr}, 3);
+  const Numbers three = drawn({0, 7, 0, 0, nullptr, nullptr}, 3);
   const uint64_t last = 2;
-  CHECK(drawn({0, 7, 0, 0, &last}, 1)[0] == three[2]);
+  CHECK(drawn({0, 7, 0, 0, &last, nullptr}, 1)[0] == three[2]);
+  const std::array<uint64_t, 3> seeds{8, 9, 7};
+  const Numbers apart = drawn({0, 1, 0, 0, nullptr, seeds.data()}, 3);
+  CHECK(apart[0] == drawn({0, 8, 0, 0, nullptr, nullptr}, 1)[0]);
+  CHECK(apart[2] == three[2]);
   const std::set<int32_t> all{three[0],
                               three[1],
                               three[2],
-                              drawn({0, 8, 0, 0, nullptr}, 1)[0],
-                              drawn({0, 7, 1, 0, nullptr}, 1)[0],
-                              drawn({0, 7, 0, 1, nullptr}, 1)[0],
+                              drawn({0, 8, 0, 0, nullptr, nullptr}, 1)[0],
+                              drawn({0, 7, 1, 0, nullptr, nullptr}, 1)[0],
+                              drawn({0, 7, 0, 1, nullptr, nullptr}, 1)[0],
                               firsts({op(x)})[0],
                               firsts({op(x)})[0]};
   CHECK(all.size() == 8);

@@ -1,6 +1,8 @@
 // What only the real CUDA backend can show.
 #include <cuda_runtime_api.h>
 
+#include <fstream>
+#include <opdock/loader.hpp>
 #include <thread>
 
 #include "support/files.hpp"
@@ -17,10 +19,11 @@ cudaStream_t handle(const od::Stream& stream) {
   return static_cast<cudaStream_t>(stream.get()->handle);
 }
 
-void delay(const od::Stream& stream) {
+void delay(cudaStream_t stream) {
   const auto sleep = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(100)); };
-  ok(cudaLaunchHostFunc(handle(stream), sleep, nullptr));
+  ok(cudaLaunchHostFunc(stream, sleep, nullptr));
 }
+void delay(const od::Stream& stream) { delay(handle(stream)); }
 
 }  // namespace
 
@@ -52,6 +55,42 @@ CUDA_TEST("exported memory is not reused while a slow consumer reads it") {
     expected.push_back(batch);
   }
   CHECK(read<int32_t>(seen, consumer.get()) == expected);
+}
+
+CUDA_TEST("a loader's batches are copied into foreign memory in a foreign stream's order") {
+  constexpr int32_t kBatches = 24;
+  constexpr int64_t kSize = 1 << 16;
+  const TemporaryFolder folder;
+  std::vector<std::string> paths;
+  for (int32_t at = 0; at < kBatches; ++at) {
+    paths.push_back(folder / std::to_string(at));
+    std::ofstream(paths.back()) << std::string(kSize, static_cast<char>(at + 1));
+  }
+  cudaStream_t theirs = nullptr;
+  uint8_t* memory = nullptr;
+  ok(cudaStreamCreateWithFlags(&theirs, cudaStreamNonBlocking));
+  ok(cudaMalloc(reinterpret_cast<void**>(&memory), kBatches * kSize));
+  const od_stream stream{sizeof(od_stream), device, theirs, 0};
+  // As a framework's allocator does, it hands out memory that its stream has yet to finish with.
+  delay(theirs);
+  ok(cudaMemsetAsync(memory, 0, kBatches * kSize, theirs));
+
+  od::LoaderOptions options(1);
+  options.device = &device;
+  od::Loader loader(od::Source::files(paths), nullptr, options);
+  uint8_t* next = memory;
+  for (od::Pass pass = loader.begin(); const od::LoadedBatch batch = pass.next(); next += kSize) {
+    const Lent target(next, od::dtype_of<uint8_t>(), {1, kSize}, {}, device);
+    od::check(od_tensor_copy(od::View(target).get(), batch->fields[0]->dense, &stream));
+  }
+  std::vector<uint8_t> seen(kBatches * kSize);
+  ok(cudaMemcpyAsync(seen.data(), memory, seen.size(), cudaMemcpyDefault, theirs));
+  ok(cudaStreamSynchronize(theirs));
+  for (int32_t at = 0; at < kBatches; ++at) {
+    CHECK(std::ranges::count(std::span(seen).subspan(at * kSize, kSize), at + 1) == kSize);
+  }
+  ok(cudaFree(memory));
+  ok(cudaStreamDestroy(theirs));
 }
 
 CUDA_TEST("pinned memory is the host's, and managed memory the device's") {

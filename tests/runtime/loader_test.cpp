@@ -103,6 +103,15 @@ TEST_CASE("a slow consumer's stream reads only its own batch") {
   for (int32_t at = 0; at < 12; ++at) CHECK(read<int32_t>(results[at]) == Numbers(64, 4 * at));
 }
 
+TEST_CASE("a loader lasts until its last reference has ended") {
+  Counter counter{3};
+  std::optional<od::Loader> first(std::in_place, counter.source(), nullptr, od::LoaderOptions(3));
+  od::Loader second(first->get());
+  first.reset();
+  CHECK(counter.destroys == 0);
+  CHECK(last_of_each(*second.begin().next()) == Numbers{0, 1, 2});
+}
+
 TEST_CASE("the prefetch is bounded, and an early end stops the threads") {
   Counter counter{INT64_MAX};
   od::Loader loader(counter.source(), nullptr, od::LoaderOptions(5));

@@ -79,8 +79,12 @@ class Call {
       fail(OD_ERROR_VALUE, "there are ", indices.size(), " indices, but the batch has ",
            layout_.batch_size, " samples");
     }
-    key_ = {sizeof(od_random_key), parse_seed(request_.seed), request_.epoch, 0,
-            indices.empty() ? nullptr : indices.data()};
+    key_ = {sizeof(od_random_key),
+            parse_seed(request_.seed),
+            request_.epoch,
+            0,
+            indices.empty() ? nullptr : indices.data(),
+            nullptr};
     options_.key = &key_;
   }
 

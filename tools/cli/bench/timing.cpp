@@ -20,7 +20,7 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-constexpr od_random_key kKey{sizeof(od_random_key), 0, 0, 0, nullptr};
+constexpr od_random_key kKey{sizeof(od_random_key), 0, 0, 0, nullptr, nullptr};
 
 }  // namespace
 

@@ -164,7 +164,7 @@ od_status Subject::call(std::span<const od_tensor* const> inputs, std::span<od_t
   Child::note_progress();
   std::vector<uint64_t> indices(batch_size());
   std::iota(indices.begin(), indices.end(), first_index_);
-  const od_random_key key{sizeof(od_random_key), seed_, 0, 0, indices.data()};
+  const od_random_key key{sizeof(od_random_key), seed_, 0, 0, indices.data(), nullptr};
   options.key = &key;
   return od_run_batch(prepared_->get(), std::ssize(indices), inputs.data(),
                       static_cast<int32_t>(inputs.size() / batch_size()), outputs.data(),

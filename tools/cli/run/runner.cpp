@@ -22,7 +22,7 @@ std::vector<Tensor> Runner::run(const Program& program, const std::vector<Tensor
   std::vector<uint64_t> indices(program.batch_size);
   std::iota(indices.begin(), indices.end(), subject.first_index);
 
-  const od_random_key key{sizeof(od_random_key), seed_.value_or(0), 0, 0, indices.data()};
+  const od_random_key key{sizeof(od_random_key), seed_.value_or(0), 0, 0, indices.data(), nullptr};
   od_graph_plan* account = nullptr;
   GraphOptions options(&program.device);
   options.fallback = fallback_;
