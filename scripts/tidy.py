@@ -1,5 +1,6 @@
 """Runs clang-tidy on every source of a build folder, CUDA too. Usage: tidy.py BUILD [FILE ...]"""
 
+import importlib.util
 import json
 import os
 import shlex
@@ -8,6 +9,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def clang_flags(command: str, source: Path) -> list[str]:
@@ -28,11 +31,31 @@ def clang_flags(command: str, source: Path) -> list[str]:
     return ["-Wall", "-Wextra", *flags, "-DHWY_COMPILE_ONLY_STATIC", "-Wno-deprecated-declarations"]
 
 
+def bridge_commands(commands: dict[Path, str]) -> dict[Path, str]:
+    """For the sources that Meson does not compile, since they need a framework's headers."""
+
+    def headers(package: str) -> str:
+        spec = importlib.util.find_spec(package)
+        if spec is None or spec.origin is None:
+            sys.exit(f"{package} is missing; ./dev lint installs it")
+        return shlex.join(["-isystem", str(Path(spec.origin).parent / "include")])
+
+    ours = commands[ROOT / "tests/support/ops.cpp"]
+    jax, tensorflow = (f"{ours} {headers(package)}" for package in ("jaxlib", "tensorflow"))
+    return {
+        ROOT / "bindings/jax/handler.cpp": jax,
+        ROOT / "bindings/tensorflow/batches.cpp": ours,
+        ROOT / "bindings/tensorflow/dataset_op.cpp": f"{tensorflow} -std=c++17",
+        ROOT / "tests/fixtures/tensorflow_gpu.cpp": tensorflow,
+    }
+
+
 def main() -> None:
     """Prints the findings, and fails if there are any."""
     build, wanted = Path(sys.argv[1]).resolve(), {Path(name).resolve() for name in sys.argv[2:]}
     entries = json.loads((build / "compile_commands.json").read_text())
     commands = {(build / entry["file"]).resolve(): entry["command"] for entry in reversed(entries)}
+    commands |= bridge_commands(commands)
 
     def is_clean(source: Path) -> bool:
         command = [
@@ -47,8 +70,7 @@ def main() -> None:
             print(done.stdout or done.stderr, flush=True)
         return done.returncode == 0
 
-    root = Path(__file__).resolve().parent.parent
-    ours = {path for path in commands if root in path.parents and "site-packages" not in path.parts}
+    ours = {path for path in commands if ROOT in path.parents and "site-packages" not in path.parts}
     sources = sorted(wanted or ours)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = sum(pool.map(is_clean, sources))

@@ -18,6 +18,7 @@ sys.path.insert(0, str(BUILD / "bindings/python"))
 os.environ["OPDOCK_EXTRA_BACKEND"] = str(BUILD / "tests/mock.so")
 # A message of the validation layer then fails the call, and so the test.
 os.environ.setdefault("OPDOCK_VULKAN_VALIDATE", "1")
+os.environ.setdefault("OPDOCK_CACHE_DIR", str(BUILD / "cache"))
 # JAX would otherwise take most of a GPU's memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

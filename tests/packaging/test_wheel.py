@@ -66,6 +66,8 @@ def test_the_wheel_keeps_everything_inside_the_package(wheel):
     names = [name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name]
     assert all(name.startswith("opdock/") for name in names)
     wanted = ["py.typed", "include/dlpack/LICENSE", "lib/opdock/plugins/python.so"]
+    bridges = [*ROOT.glob("bindings/jax/*"), *ROOT.glob("bindings/tensorflow/*")]
+    wanted += [f"sources/{path.parent.name}/{path.name}" for path in bridges]
     assert {f"opdock/{name}" for name in wanted} <= set(names)
 
 
@@ -93,6 +95,19 @@ def test_a_c_host_and_the_command_find_their_python_for_a_file(run, tmp_path):
     run(f"cc {ROOT}/tests/fixtures/host.c $(opdock config --cflags --libs) -pthread -o host")
     assert run("PATH=/nowhere ./host ops.py ops.invert").splitlines() == ["254 253 252"] * 2
     assert "ops.invert" in run("python -m opdock list --plugin ops.py")
+
+
+@pytest.mark.parametrize("extra", ["jax", "tensorflow", "torch"])
+def test_a_missing_framework_is_an_import_error_that_names_its_extra(run, extra):
+    code = f"""
+import importlib.metadata, opdock as od
+assert "{extra}" in importlib.metadata.metadata("opdock").get_all("Provides-Extra")
+try:
+    od.{extra}
+except ImportError as error:
+    print(error)
+"""
+    assert run(f"python - <<'END'\n{code}END").endswith(f"pip install 'opdock[{extra}]'")
 
 
 def test_the_stubs_know_each_operators_attributes(environment, tmp_path):

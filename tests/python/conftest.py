@@ -65,6 +65,11 @@ def jax():
     return pytest.importorskip("jax", reason="JAX comes with ./dev test --all")
 
 
+@pytest.fixture(scope="session")
+def tf():
+    return pytest.importorskip("tensorflow", reason="TensorFlow comes with ./dev test --all")
+
+
 @pytest.fixture
 def cupy(cuda):
     return pytest.importorskip("cupy", reason="CuPy comes with ./dev test --all, given a GPU")

@@ -5,6 +5,8 @@ a missing wait.
 """
 
 import gc
+import sys
+import types
 
 import numpy as np
 import pytest
@@ -164,6 +166,22 @@ def test_cuda_jax_is_ordered_though_it_has_no_current_stream(jax, jax_gpu, delay
         delay(stream)
         y = add(x @ x @ x, 1.0, stream=stream)
         assert np.unique(y - 1).tolist() == [2048**2]
+
+
+def test_cuda_tensorflow_is_asked_for_no_stream(torch, cuda, monkeypatch):
+    """A stand-in, which waits for the device and refuses a stream as TensorFlow's tensors do."""
+    x = torch.ones(2, device="cuda")
+
+    def export(_, *, stream=None, **keywords):
+        assert stream is None
+        torch.cuda.synchronize()
+        return x.__dlpack__(**keywords)
+
+    members = {"__dlpack__": export, "__dlpack_device__": lambda _: (2, 0)}
+    given = type("EagerTensor", (), members | {"__module__": "tensorflow.python"})()
+    monkeypatch.setitem(sys.modules, "tensorflow", types.ModuleType("tensorflow"))
+    y = add(given, given)
+    assert (type(y), y.device, y.numpy().tolist()) == (od.Tensor, "cuda:0", [2, 2])
 
 
 def test_cuda_torch_captures_calls_into_a_graph(torch, cuda):

@@ -1,4 +1,4 @@
-"""PyTorch and JAX on the CPU."""
+"""PyTorch, JAX and TensorFlow on the CPU."""
 
 import numpy as np
 import pytest
@@ -118,3 +118,22 @@ def test_jax_does_not_narrow_a_result(jax):
 def test_a_jax_tracer_is_refused(jax):
     with pytest.raises(od.Error, match=r"core\.copy: input 'x' "):
         jax.jit(lambda x: od.ops.core.copy(x))(jax.numpy.ones(2))
+
+
+@pytest.mark.slow
+def test_tensorflow_tensors_are_shared_but_never_written(tf):
+    x = tf.constant([1, 2, 3], tf.uint8)
+    assert od.from_dlpack(x).data_ptr() == np.from_dlpack(x).ctypes.data
+    with pytest.raises(ValueError, match="output 'y' is read-only"):
+        od.ops.core.add(x, x, out=x)
+    # The second result of a batch is not aligned.
+    for y in (od.ops.core.add(x, x), *od.ops.core.add([x, x], x)):
+        assert isinstance(y, tf.Tensor)
+        assert (y * y).numpy().tolist() == [4, 16, 36]
+    for dtype in ("bool", "int64", "float16", "bfloat16"):
+        for part in (x, x[0], x[:0]):
+            y = od.ops.core.cast(part, dtype=dtype)
+            assert (y.dtype, y.shape) == (dtype, part.shape)
+            assert np.array_equal(y, tf.cast(part, dtype))
+    with pytest.raises(od.Error, match=r"core\.copy: input 'x' "):
+        tf.function(lambda x: od.ops.core.copy(x), autograph=False)(x)

@@ -3,10 +3,12 @@
 import argparse
 import importlib.util
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import bridges
 import calls
 import cpu
 import decode
@@ -16,7 +18,7 @@ import python_calls
 import vulkan
 from report import Row, table
 
-SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader"]
+SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader", "bridges"]
 
 
 def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -49,6 +51,9 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="write the JSON here instead of printing it")
     options = parser.parse_args()
 
+    # JAX would otherwise take most of a GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
     def wanted(workload: str) -> bool:
         return re.search(options.match, workload) is not None
 
@@ -62,6 +67,7 @@ def main() -> None:
         "vulkan": vulkan_rows(wanted),
         "decode": decode.rows(not options.no_peers),
         "loader": loader.rows(not options.no_peers, wanted),
+        "bridges": bridges.rows(),
     }
     results = []
     for name in options.only:

@@ -150,7 +150,7 @@ void Array::export_with(nb::handle stream, nb::handle device, nb::handle copy) {
   const nb::object method = object_.attr("__dlpack__");
   const nb::tuple none;
   nb::dict keywords;
-  if (stream.is_valid()) keywords["stream"] = stream;
+  if (stream.is_valid() && !type_->waits_to_export) keywords["stream"] = stream;
   if (device.is_valid()) keywords["dl_device"] = device;
   if (copy.is_valid()) keywords["copy"] = copy;
   keywords["max_version"] = nb::make_tuple(DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);

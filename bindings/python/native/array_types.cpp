@@ -51,6 +51,7 @@ ArrayType examine(PyTypeObject* type) {
   found.is_torch = text_of(name) == "torch";
   if (found.is_torch) found.requires_grad = torch::find_requires_grad(type);
   found.is_immutable = nb::cast<bool>(framework.attr("is_immutable"));
+  found.waits_to_export = nb::cast<bool>(framework.attr("waits_to_export"));
   found.has_cuda = nb::cast<bool>(framework.attr("has_cuda"));
   found.has_streams = found.has_streams || nb::cast<bool>(framework.attr("has_streams"));
   found.framework = framework.release();

@@ -27,6 +27,7 @@ struct ArrayType {
   const PyGetSetDef* requires_grad = nullptr;
   bool lends = false;  // it gives a view with no Python code and no allocation
   bool is_immutable = false;
+  bool waits_to_export = false;
   bool has_streams = false;
   bool has_cuda = false;
 

@@ -23,7 +23,7 @@ nb::object describe_argument(const od_arg_desc& arg) {
   const auto is = [&](uint64_t flag) { return (arg.flags & flag) != 0; };
   return nb::make_tuple(string_of(arg.name), string_of(arg.doc), dtype_names(arg.dtypes),
                         is(OD_ARG_OPTIONAL), is(OD_ARG_VARIADIC), is(OD_ARG_HOST),
-                        is(OD_ARG_PER_BATCH));
+                        is(OD_ARG_PER_BATCH), is(OD_ARG_SETS_SHAPE), is(OD_ARG_SHAPE_ONLY));
 }
 
 nb::object describe_attribute(const od_attr_desc& attr) {
@@ -38,7 +38,8 @@ nb::object describe_attribute(const od_attr_desc& attr) {
 }
 
 nb::object describe_kernel(const od_kernel_desc& kernel) {
-  return nb::make_tuple(string_of(kernel.name), dtype_names(kernel.dtypes));
+  return nb::make_tuple(string_of(kernel.name), dtype_names(kernel.dtypes),
+                        (kernel.traits & OD_KERNEL_CAPTURE) != 0);
 }
 
 nb::object device_name(DLDevice device) { return string_of(name_of(device)); }
@@ -51,10 +52,15 @@ nb::object describe(const od_plugin_info& plugin) {
 }
 
 nb::object describe(const od_op_desc& op) {
+  const bool has_shape_rule =
+      op.shapes != nullptr || std::ranges::all_of(Items(op.outputs), [](const od_arg_desc* output) {
+        return output->like != nullptr;
+      });
   return nb::make_tuple(
       string_of(op.name), op.version, string_of(op.doc), (op.flags & OD_OP_RANDOM) != 0,
-      tuple_of_each(op.inputs, describe_argument), tuple_of_each(op.outputs, describe_argument),
-      tuple_of_each(op.attrs, describe_attribute), tuple_of_each(op.kernels, describe_kernel));
+      has_shape_rule, tuple_of_each(op.inputs, describe_argument),
+      tuple_of_each(op.outputs, describe_argument), tuple_of_each(op.attrs, describe_attribute),
+      tuple_of_each(op.kernels, describe_kernel));
 }
 
 nb::object describe(const od_explanation& explanation) {

@@ -88,6 +88,7 @@ class LoaderHandle {
     loader_ = own<od_loader_release>(made);
   }
 
+  [[nodiscard]] uintptr_t address() const { return reinterpret_cast<uintptr_t>(loader_.get()); }
   [[nodiscard]] int64_t length() const { return od_loader_length(loader_.get()); }
   void set_epoch(uint32_t epoch) { settle(od_loader_set_epoch(loader_.get(), epoch)); }
 
@@ -139,6 +140,7 @@ void bind_loaders(nb::module_& module) {
   nb::class_<LoaderHandle>(module, "LoaderHandle")
       .def(nb::init<const Source&, const GraphHandle*, const nb::dict&>(), "source"_a,
            "graph"_a.none(), "options"_a)
+      .def("address", &LoaderHandle::address)
       .def("length", &LoaderHandle::length)
       .def("set_epoch", &LoaderHandle::set_epoch)
       .def("begin", &LoaderHandle::begin)

@@ -5,6 +5,7 @@
 #include "devices.hpp"
 #include "direct.hpp"
 #include "errors.hpp"
+#include "shapes.hpp"
 
 namespace od::py {
 namespace {
@@ -34,10 +35,13 @@ nb::list names_and_plugins() {
   return all;
 }
 
+od_prepared* prepared_of(const Handle& self) {
+  return self.ready() != nullptr ? self.ready()->prepared.get() : nullptr;
+}
+
 nb::dict attributes_of(const Handle& self) {
   nb::dict all;
-  const od_prepared* prepared = self.ready() != nullptr ? self.ready()->prepared.get() : nullptr;
-  for (const od_value* value : Items(od_prepared_attrs(prepared)))
+  for (const od_value* value : Items(od_prepared_attrs(prepared_of(self))))
     all[value->name] = object_of(*value);
   return all;
 }
@@ -159,6 +163,11 @@ void bind_operators(nb::module_& module) {
   using Self = const Handle&;
   nb::class_<Handle>(module, "Handle")
       .def("identity", [](Self self) { return reinterpret_cast<uintptr_t>(self.op().get()); })
+      .def("address", [](Self self) { return reinterpret_cast<uintptr_t>(prepared_of(self)); })
+      .def("infer",
+           [](Self self, const nb::list& inputs, int64_t samples, int32_t outputs) {
+             return infer(prepared_of(self), inputs, samples, outputs);
+           })
       .def("describe", [](Self self) { return describe(self.op().desc()); })
       .def("plugin", [](Self self) { return describe(self.op().plugin()); })
       .def("attributes", attributes_of)

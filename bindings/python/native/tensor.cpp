@@ -4,6 +4,7 @@
 #include "devices.hpp"
 #include "errors.hpp"
 #include "numpy.hpp"
+#include "shapes.hpp"
 
 namespace od::py {
 namespace {
@@ -51,13 +52,7 @@ nb::object as_array(const TensorObject& self, nb::handle dtype, nb::handle copy)
 }
 
 nb::object empty(nb::handle dims, nb::handle dtype, nb::handle device) {
-  const nb::object spec = read_spec(dims, dtype);
-  const std::string_view name = text_of(spec[1]);
-  const std::optional<DLDataType> type = parse_dtype(name);
-  if (!type)
-    fail(OD_ERROR_TYPE, "unknown dtype '", name, "'; expected ", names_of(OD_OTHER_DTYPE - 1));
-  Shape shape(*type, {});
-  for (const nb::handle extent : spec[0]) shape.push_back(nb::cast<int64_t>(extent));
+  const Shape shape = shape_from(read_spec(dims, dtype));
   const DLDevice where = parse_device(device);
   const od_stream stream = ambient_or_default(where);
   od_tensor* made = nullptr;

@@ -5,6 +5,9 @@ import opdock as od
 edges = od.ops.image.sobel(od.ops.image.gray(photo))
 """
 
+import importlib as _importlib
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from . import _native
 from ._callbacks import PythonOp, python_op
 from ._descriptions import (
@@ -53,6 +56,19 @@ from ._tracing import trace
 from ._values import Spec
 
 __version__: str = _native.version
+
+if _TYPE_CHECKING:
+    from . import jax as jax
+    from . import tensorflow as tensorflow
+    from . import torch as torch
+else:
+
+    def __getattr__(name):
+        """The bridges import their frameworks, so each waits for its first use."""
+        if name in ("jax", "tensorflow", "torch"):
+            return _importlib.import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "Argument",

@@ -50,6 +50,8 @@ class Argument:
     variadic: bool = False
     host: bool = False
     per_batch: bool = False
+    sets_shape: bool = False  # the outputs' shapes depend on its elements
+    shape_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ class Kernel:
 
     name: str
     dtypes: tuple[str, ...]
+    can_be_captured: bool = False  # into a CUDA graph
 
     @property
     def device(self) -> str:
@@ -85,6 +88,7 @@ class Description:
     version: int
     doc: str
     is_random: bool
+    has_shape_rule: bool
     inputs: tuple[Argument, ...]
     outputs: tuple[Argument, ...]
     attributes: tuple[Attribute, ...]
@@ -145,12 +149,13 @@ def _read_attribute(
 
 def read_description(parts: tuple[Any, ...]) -> Description:
     """From the native code's tuples."""
-    name, version, doc, is_random, inputs, outputs, attributes, kernels = parts
+    name, version, doc, is_random, has_shape_rule, inputs, outputs, attributes, kernels = parts
     return Description(
         name,
         version,
         doc,
         is_random,
+        has_shape_rule,
         tuple(Argument(*each) for each in inputs),
         tuple(Argument(*each) for each in outputs),
         tuple(_read_attribute(*each) for each in attributes),

@@ -17,6 +17,7 @@ class Framework:
     has_cuda = False
     has_streams = False  # a current one for each thread
     is_immutable = False
+    waits_to_export = False  # its `__dlpack__` waits for the device, and takes no stream
 
     def __init__(self) -> None:
         # Another thread may still be importing it.
@@ -158,12 +159,29 @@ class Jax(Framework):
         return jax.dlpack.from_dlpack(tensor)
 
 
+class TensorFlow(Framework):
+    """It does not tell its stream, so nothing could order a GPU result."""
+
+    name = "tensorflow"
+    is_immutable = True
+    waits_to_export = True
+
+    def wrap(self, tensor: Tensor) -> Any:
+        array = tensor.numpy()
+        # Its kernels end the process on memory that is not aligned.
+        is_fit = array.flags.c_contiguous and array.flags.writeable and array.ctypes.data % 64 == 0
+        if not is_fit or array.size == 0:
+            return self.module.constant(array.copy())
+        return self.module.experimental.dlpack.from_dlpack(tensor.__dlpack__())
+
+
 _BY_CLASS: dict[tuple[str, str], type[Framework]] = {
     ("numpy", "ndarray"): NumPy,
     ("numpy", "generic"): NumPy,
     ("torch", "Tensor"): Torch,
     ("cupy", "ndarray"): CuPy,
     ("jaxlib", "ArrayImpl"): Jax,
+    ("tensorflow", "EagerTensor"): TensorFlow,
 }
 
 

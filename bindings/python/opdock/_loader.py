@@ -1,6 +1,8 @@
 """The loader: a source of samples, run through a graph in batches, ahead of their consumer."""
 
 import atexit
+import contextlib
+import sys
 import weakref
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
@@ -86,6 +88,9 @@ def _check_arrays(arrays: BatchArrays, device: Any) -> None:
 
 def _shard_of(shard: Any) -> tuple[int, int]:
     if shard is None:
+        distributed = sys.modules.get("torch.distributed")
+        if distributed and distributed.is_available() and distributed.is_initialized():
+            return distributed.get_rank(), distributed.get_world_size()
         return 0, 1
     if not isinstance(shard, tuple | list) or len(shard) != 2:
         raise ArgumentTypeError(f"Loader: shard is {shard!r}; expected (index, number of shards)")
@@ -107,7 +112,8 @@ class Loader:
         device: Where the graph runs and the batches lie; by default the CPU.
         shuffle: In another order each epoch, which follows from the seed.
         seed: Of the shuffle and the random operators. Give every shard the same.
-        shard: (index, number of shards). A shorter shard is padded with a repeated sample.
+        shard: (index, number of shards). A shorter shard is padded with a repeated sample. By
+            default the rank and world size of `torch.distributed` if that is running, else (0, 1).
         prefetch: How many batches are in work or ready.
         drop_last: Leaves out a last batch that is not full.
         on_error: With "skip", a bad file gives a warning, and a good sample takes its place.
@@ -144,7 +150,7 @@ class Loader:
         self._source, self._graph, self._arrays = source, graph, arrays
         self._batch_size = whole_number(batch_size, "Loader: batch_size", 1, _INT32)
         self._shard = _shard_of(shard)
-        options = {
+        self._options = {
             "batch_size": self._batch_size,
             "device": device,
             "seed": whole_number(seed, "Loader: seed", *_STATE_FIELDS["seed"]),
@@ -155,14 +161,32 @@ class Loader:
             "drop_last": bool(drop_last),
             "skip": on_error == "skip",
         }
-        native_graph = None if graph is None else graph._handle
-        self._handle = _native.LoaderHandle(self._feed._source, native_graph, options)
+        self._handle = self._new_handle()
         if device is None and self._handle.length() >= 0:
             device = graph.explain().device if graph else "cpu"
         _check_arrays(arrays, device)
+        self._device = None if device is None else _native.empty(0, device=device).device
         self.indices: tuple[int, ...] = ()
         """Where the latest batch's samples are in the source."""
         self._skipped: dict[int, Skipped] = {}
+
+    def _new_handle(self, **changes: Any) -> _native.LoaderHandle:
+        graph = None if self._graph is None else self._graph._handle
+        return _native.LoaderHandle(self._feed._source, graph, self._options | changes)
+
+    def _peek(self) -> Any:
+        """The first batch of the epoch, as `opdock.Tensor`s, or None. The state stays as it is."""
+        twin = object.__new__(Loader)
+        vars(twin).update(vars(self), _arrays="opdock", _skipped={})
+        twin._handle = self._new_handle(prefetch=1)
+        twin.load_state_dict(self.state_dict() | {"position": 0})
+        with contextlib.closing(iter(twin)) as batches:
+            return next(batches, None)
+
+    @property
+    def device(self) -> str | None:
+        """Where the batches lie; None where that follows from an iterable's samples."""
+        return self._device
 
     @property
     def source(self) -> Any:

@@ -2,8 +2,10 @@ sources = files(
   '__init__.py',
   '__main__.py',
   '_arrays.py',
+  '_bridging.py',
   '_callbacks.py',
   '_checks.py',
+  '_compiling.py',
   '_descriptions.py',
   '_devices.py',
   '_errors.py',
@@ -22,15 +24,39 @@ sources = files(
   '_settings.py',
   '_shape_rules.py',
   '_sources.py',
+  '_torch_autograd.py',
+  '_torch_kernels.py',
   '_tracing.py',
   '_values.py',
+  'jax.py',
   'py.typed',
   'stubs.py',
+  'tensorflow.py',
+  'torch.py',
 )
 python.install_sources(sources, subdir: 'opdock')
 python_package = []
 foreach source : sources
   python_package += fs.copyfile(source)
+endforeach
+
+# The package compiles these on first use, against the framework that it finds.
+foreach name, parts : {
+  'jax': files('../../jax/handler.cpp'),
+  'tensorflow': files(
+    '../../tensorflow/batches.cpp',
+    '../../tensorflow/batches.hpp',
+    '../../tensorflow/dataset_op.cpp',
+  ),
+}
+  python.install_sources(parts, subdir: 'opdock/sources' / name)
+  run_command(
+    python,
+    meson.project_source_root() / 'scripts/link_build_tree.py',
+    meson.current_build_dir() / 'sources' / name,
+    meson.project_source_root() / 'bindings' / name,
+    check: true,
+  )
 endforeach
 
 nanobind = static_library(
@@ -67,6 +93,7 @@ python_package += python.extension_module(
     '../native/operands.cpp',
     '../native/operators.cpp',
     '../native/results.cpp',
+    '../native/shapes.cpp',
     '../native/sources.cpp',
     '../native/tensor.cpp',
     '../native/torch.cpp',

@@ -1,0 +1,153 @@
+"""An operator as PyTorch's dispatcher sees it: a schema, a kernel, and a fake kernel."""
+
+import keyword
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from . import _bridging
+from ._descriptions import Argument
+from ._errors import ArgumentTypeError, UnsupportedError
+from ._ops import Op
+from ._values import Spec
+
+# A list takes one number too, and a dtype its name or PyTorch's dtype.
+_TYPES = {
+    "bool": "bool?",
+    "int": "int?",
+    "float": "float?",
+    "string": "str?",
+    "dtype": "Union(str, int)?",
+    "ints": "int[1]?",
+    "floats": "float[1]?",
+}
+_DTYPES = [
+    *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+]
+# The dispatcher passes a dtype as its number.
+with torch._C._DisableTorchDispatch():
+    _DTYPE_NAMES = {
+        torch.ops.prim.dtype(torch.empty(0, dtype=getattr(torch, n))): n for n in _DTYPES
+    }
+
+
+def name_in_schema(name: str) -> str:
+    """Compiled code is Python, in which a keyword cannot be passed by name."""
+    return f"{name}_" if keyword.iskeyword(name) else name if name.isidentifier() else f"_{name}"
+
+
+def _map(function: Any, value: Any) -> Any:
+    if isinstance(value, list):
+        return [function(one) for one in value]
+    return None if value is None else function(value)
+
+
+def _spec_of(tensor: Any) -> Spec:
+    """A symbolic extent becomes a number here, so the compiled code is guarded by it."""
+    return Spec(tuple(map(int, tensor.shape)), str(tensor.dtype).removeprefix("torch."))
+
+
+class Kernels:
+    """They take the inputs, and then the seed; the dispatcher leaves out trailing defaults."""
+
+    def __init__(self, op: Op, batch: bool) -> None:
+        self.op, self.batch, self.is_random = op, batch, op._described.is_random
+        self._is_variadic = any(argument.variadic for argument in op.inputs)
+        if batch and self._is_variadic:
+            raise UnsupportedError(f"{op.name}: batch=True cannot take a variadic input")
+        self._renamed = {
+            name_in_schema(each.name): each
+            for each in op.attributes
+            if each.type == "dtype" or name_in_schema(each.name) != each.name
+        }
+        self._shaping = [at for at, argument in enumerate(op.inputs) if argument.sets_shape]
+        self._is_plain = not (batch or self.is_random or self._is_variadic or self._shaping)
+
+    def is_list(self, argument: Argument) -> bool:
+        return self.batch and not argument.per_batch
+
+    def schema(self) -> str:
+        """Attributes default to None, which leaves them to the operator."""
+
+        def declare(argument: Argument) -> str:
+            name = name_in_schema(argument.name)
+            if argument.variadic or self.is_list(argument):
+                return f"Tensor[] {name}"
+            return f"Tensor? {name}=None" if argument.optional else f"Tensor {name}"
+
+        op = self.op
+        parameters = [*map(declare, op.inputs), *["Tensor? seed=None"] * self.is_random]
+        parameters += ["*"] * bool(op.attributes)
+        parameters += [f"{_TYPES[a.type]} {name_in_schema(a.name)}=None" for a in op.attributes]
+        results = ", ".join("Tensor[]" if self.is_list(each) else "Tensor" for each in op.outputs)
+        return f"({', '.join(parameters)}) -> ({results})"
+
+    def attributes(self, given: dict[str, Any]) -> dict[str, Any]:
+        """As the operator takes them."""
+        read = {}
+        for name, value in given.items():
+            if attribute := self._renamed.get(name):
+                name = attribute.name
+                value = _DTYPE_NAMES.get(value, value) if attribute.type == "dtype" else value
+            read[name] = value
+        return read
+
+    def _split(self, arguments: Sequence[Any]) -> tuple[list[Any], Any]:
+        count = len(self.op.inputs)
+        inputs, seed = list(arguments[:count]), arguments[count] if len(arguments) > count else None
+        _bridging.check_seed(self.op, seed)
+        if seed is not None and (seed.numel() != 1 or "int" not in str(seed.dtype)):
+            raise ArgumentTypeError(
+                f"{self.op.name}: seed is {seed.dtype}{list(seed.shape)}; expected one integer"
+            )
+        if self._is_variadic:
+            inputs += inputs.pop()
+        for at, argument in enumerate(self.op.inputs[: len(inputs)]):
+            if argument.optional and isinstance(inputs[at], list) and not inputs[at]:
+                inputs[at] = None
+            if argument.sets_shape and inputs[at] is not None:
+                _bridging.refuse_shaping(self.op, argument)
+        return inputs, seed
+
+    def _allocate(self, inputs: list[Any], attributes: dict[str, Any]) -> list[Any]:
+        op = self.op
+        specs = _bridging.output_specs(
+            op.prepare(**attributes), [_map(_spec_of, each) for each in inputs]
+        )
+        # The call runs where the elements lie, or else where a shape-only input does.
+        placing = [
+            (argument.shape_only, at, (each[0] if isinstance(each, list) else each).device)
+            for at, each in enumerate(inputs)
+            if each is not None and not (argument := _bridging.argument_at(op.inputs, at)).host
+        ]
+        device = min(placing)[2] if placing else "cpu"
+
+        def empty(spec: Any, where: Any) -> Any:
+            return _map(
+                lambda one: torch.empty(one.shape, dtype=getattr(torch, one.dtype), device=where),
+                spec,
+            )
+
+        pairs = zip(specs, op.outputs, strict=True)
+        return [empty(spec, "cpu" if argument.host else device) for spec, argument in pairs]
+
+    def fake(self, /, *arguments: Any, **given: Any) -> Any:
+        outputs = self._allocate(self._split(arguments)[0], self.attributes(given))
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def run(self, /, *arguments: Any, **given: Any) -> Any:
+        if torch._C._any_requires_grad(*arguments):
+            arguments = tuple(_map(torch.Tensor.detach, each) for each in arguments)
+        attributes = self.attributes(given) if self._renamed else given
+        if self._is_plain:
+            return self.op(*arguments, **attributes)
+        inputs, seed = self._split(arguments)
+        out = None
+        if self.batch:
+            # A plain call would give views of one tensor, and PyTorch's results may not alias.
+            outputs = self._allocate(inputs, attributes)
+            out = outputs[0] if len(outputs) == 1 else tuple(outputs)
+        number = None if seed is None else seed.item() % 2**64
+        return self.op(*inputs, out=out, seed=number, **attributes)

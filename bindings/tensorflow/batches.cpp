@@ -1,0 +1,156 @@
+#include "batches.hpp"
+
+#include <map>
+#include <mutex>
+#include <opdock/loader.hpp>
+#include <thread>
+
+namespace od::tensorflow {
+
+struct SharedLoader {
+  SharedLoader(od_loader* borrowed, std::string home) : loader(borrowed), device(std::move(home)) {}
+
+  Loader loader;
+  const std::string device;
+  std::mutex beginning;  // a pass and the state at which it starts belong together
+};
+
+namespace {
+
+struct Table {
+  std::mutex mutex;
+  std::map<std::string, std::weak_ptr<SharedLoader>> by_token;
+};
+
+// Never destroyed: TensorFlow's threads outlive main.
+Table& table() {
+  static auto* const all = new Table;
+  return *all;
+}
+
+}  // namespace
+
+// The token stands for the loader until the result is released and its datasets have ended. Returns
+// null if there is no memory.
+extern "C" OD_EXPORT void* opdock_tensorflow_share(const char* token, od_loader* loader,
+                                                   const char* device) try {
+  auto shared = std::make_shared<SharedLoader>(loader, device);
+  const std::scoped_lock lock(table().mutex);
+  std::erase_if(table().by_token, [](const auto& entry) { return entry.second.expired(); });
+  table().by_token[token] = shared;
+  return new std::shared_ptr(std::move(shared));
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+extern "C" OD_EXPORT void opdock_tensorflow_release(void* shared) {
+  delete static_cast<std::shared_ptr<SharedLoader>*>(shared);
+}
+
+od_status code_of(const std::exception& error) {
+  od_clear_error();
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  return ours != nullptr ? ours->code() : OD_ERROR_FAILED;
+}
+
+std::shared_ptr<SharedLoader> find_loader(const std::string& token) {
+  const std::scoped_lock lock(table().mutex);
+  const auto found = table().by_token.find(token);
+  if (auto shared = found != table().by_token.end() ? found->second.lock() : nullptr) return shared;
+  fail(OD_ERROR_NOT_FOUND,
+       "opdock: the dataset's loader has ended, or is another process's; make the dataset where it "
+       "is read, as distribute_datasets_from_function does");
+}
+
+int64_t length_of(const SharedLoader& shared) { return shared.loader.length(); }
+
+void Batches::read_on(const std::string& device, void* stream, bool must_match) {
+  if (must_match && device != shared_->device) {
+    fail(OD_ERROR_VALUE, "opdock: the loader is on ", shared_->device,
+         ", but TensorFlow reads the dataset on ", device,
+         ". Make the dataset under tf.device of the loader's device; steps such as map and repeat "
+         "run on the CPU. Or allow a copy with fail_on_device_mismatch=False");
+  }
+  stream_ = {sizeof(od_stream), find_device(device), stream, 0};
+}
+
+bool Batches::wait() {
+  constexpr double kMoment = 0.05;
+  if (has_ended_) return true;
+  if (!pass_) {
+    const std::scoped_lock lock(shared_->beginning);
+    if (state_) shared_->loader.set_state(*state_);
+    pass_.reset(detail::receive<od_pass>(od_loader_begin, shared_->loader.get()));
+    state_ = shared_->loader.state();
+  }
+  int32_t is_ready = 0;
+  check(od_pass_wait(pass_.get(), kMoment, &is_ready));
+  return is_ready != 0;
+}
+
+std::vector<Field> Batches::next() {
+  if (!pass_ || !state_) return {};
+  const std::shared_ptr<od_batch> batch =
+      LoadedBatch(detail::receive<od_batch>(od_pass_next, pass_.get()));
+  if (!batch) {
+    pass_.reset();
+    has_ended_ = true;
+    return {};
+  }
+  state_->position += batch->count;
+  std::vector<Field> fields;
+  for (int32_t at = 0; at < batch->num_fields; ++at) {
+    const od_tensor* dense = batch->fields[at]->dense;
+    if (dense == nullptr) {
+      fail(OD_ERROR_VALUE, "opdock: the samples in array ", at,
+           " of a batch differ in shape, which a tf.Tensor cannot hold; resize or pad them in the "
+           "graph");
+    }
+    const View view(dense);
+    fields.push_back(
+        {name_of(view.dtype()), {view.shape().begin(), view.shape().end()}, {batch, dense}});
+  }
+  return fields;
+}
+
+void Batches::copy(const Field& field, void* memory) const {
+  od_tensor target{field.tensor->version, nullptr, nullptr, 0, field.tensor->dl_tensor};
+  target.dl_tensor.data = memory;
+  target.dl_tensor.device = stream_.device;
+  target.dl_tensor.strides = nullptr;
+  target.dl_tensor.byte_offset = 0;
+  check(
+      od_tensor_copy(&target, field.tensor.get(), same(stream_.device, kCpu) ? nullptr : &stream_));
+}
+
+Batches::Saved Batches::save() const {
+  const od_loader_state state = state_ ? *state_ : shared_->loader.state();
+  return {{{"seed", static_cast<int64_t>(state.seed)},
+           {"position", state.position},
+           {"source_size", state.source_size},
+           {"epoch", state.epoch},
+           {"num_shards", state.num_shards},
+           {"flags", static_cast<int64_t>(state.flags)}}};
+}
+
+void Batches::restore(const Saved& saved) {
+  stop();
+  has_ended_ = false;
+  state_ = {sizeof(od_loader_state),
+            static_cast<uint64_t>(saved[0].second),
+            saved[1].second,
+            saved[2].second,
+            static_cast<uint32_t>(saved[3].second),
+            static_cast<int32_t>(saved[4].second),
+            static_cast<uint64_t>(saved[5].second)};
+}
+
+// TensorFlow ends an iterator with the GIL held, which the pass's threads may be waiting for.
+void Batches::stop() noexcept {
+  try {
+    if (pass_) std::thread([ended = std::move(pass_)] {}).detach();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has then ended here
+  }
+}
+
+}  // namespace od::tensorflow
