@@ -119,7 +119,7 @@ class _Call:
 
 
 def autograd_kernel(kernels: Kernels, overload: Any, rule: Backward | None) -> Callable[..., Any]:
-    """For the Autograd key. `register_autograd` would send each call through the dispatcher twice."""
+    """For the Autograd key. `register_autograd` would dispatch each call twice."""
     is_last: dict[int, bool] = {}
     run, requires_grad = kernels.run, torch._C._any_requires_grad
 
