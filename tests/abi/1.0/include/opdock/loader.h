@@ -92,6 +92,7 @@ typedef struct od_loader_options {
 /* Keeps the source and the graph. Without a graph, batches hold the samples' fields. */
 OD_EXPORT od_status od_loader_create(od_source* source, od_graph* graph,
                                      const od_loader_options* options, od_loader** loader);
+OD_EXPORT void od_loader_retain(od_loader* loader);
 /* Its passes go on. */
 OD_EXPORT void od_loader_release(od_loader* loader);
 

@@ -23,6 +23,7 @@ typedef struct od_random_key {
   uint32_t epoch;
   uint32_t node;           /* tells apart the random operators that see one sample */
   const uint64_t* indices; /* one a sample; with NULL, sample s has index s */
+  const uint64_t* seeds;   /* NULL, or one a sample in place of `seed` */
 } od_random_key;
 
 typedef struct od_kernel_choice {
