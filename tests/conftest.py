@@ -133,7 +133,7 @@ def python(build_dir, tmp_path):
         done = subprocess.run(
             command, env=env, cwd=tmp_path, capture_output=True, text=True, timeout=240
         )
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, done.stderr) == (0, ""), done.stderr
         return done.stdout.strip()
 
     return run

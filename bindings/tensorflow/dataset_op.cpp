@@ -226,6 +226,8 @@ REGISTER_OP("OpdockDataset")
     .Attr("output_types: list(type) >= 1")
     .Attr("output_shapes: list(shape) >= 1")
     .SetDoNotOptimize()
+    // By this type TensorFlow knows to keep the handle in host memory.
+    .SetTypeConstructor(tf::full_type::VariadicTensorContainer(tf::TFT_DATASET, "output_types"))
     .SetShapeFn(tf::shape_inference::ScalarShape);
 
 // As for TensorFlow's own datasets, the CPU comes first where no device is asked for.

@@ -84,7 +84,7 @@ def test_pkg_config_gives_the_flags(shell, prefix):
         host=$(pkg-config --cflags --libs 'opdock >= 1.0')
         cc -shared -fPIC {EXAMPLES}/c_plugin/invert.c $plugin -o p.so
         cc {ROOT}/tests/fixtures/host.c $host -pthread -o host
-        LD_LIBRARY_PATH={prefix}/lib ./host ./p.so core.copy
+        LD_LIBRARY_PATH={prefix}/lib:$LD_LIBRARY_PATH ./host ./p.so core.copy
     """
     assert shell(commands) == "1 2 3\n" * 2
 

@@ -134,6 +134,6 @@ def test_tensorflow_tensors_are_shared_but_never_written(tf):
         for part in (x, x[0], x[:0]):
             y = od.ops.core.cast(part, dtype=dtype)
             assert (y.dtype, y.shape) == (dtype, part.shape)
-            assert np.array_equal(y, tf.cast(part, dtype))
+            assert y.numpy().tobytes() == tf.cast(part, dtype).numpy().tobytes()
     with pytest.raises(od.Error, match=r"core\.copy: input 'x' "):
         tf.function(lambda x: od.ops.core.copy(x), autograph=False)(x)

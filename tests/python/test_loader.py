@@ -1,7 +1,9 @@
 """What a loader hands out, in which order, and what it does about bad files."""
 
+import decimal
 import json
 import shutil
+import threading
 import time
 from pathlib import Path
 
@@ -300,3 +302,16 @@ def test_stats_name_the_stage_that_limits_the_rate(slow):
 def test_wrong_arguments_are_refused(folder, options, message):
     with pytest.raises(od.Error, match=message):
         od.Loader(**{"source": folder} | options)
+
+
+def test_a_generator_keeps_its_thread_local_values_between_samples():
+    local = threading.local()
+
+    def samples():
+        local.value = 7
+        with decimal.localcontext(decimal.Context(prec=3)):
+            for _ in range(4):
+                yield local.value, decimal.getcontext().prec
+
+    (batch,) = od.Loader(samples, None, 4, arrays="numpy")
+    assert [field.tolist() for field in batch] == [[7] * 4, [3] * 4]

@@ -152,7 +152,7 @@ def test_in_tf_function(tf):
     for _ in range(2):
         assert inside() == 45
         gc.collect()
-    assert_array_equal(tf.function(next)(iter(new_dataset())), [0, 1, 2])
+    assert_array_equal(tf.function(lambda rest: next(rest))(iter(new_dataset())), [0, 1, 2])
 
 
 def test_keras_fits(tf, make):
@@ -179,7 +179,7 @@ def test_a_checkpoint_of_an_iterator_resumes(tf, make, tmp_path):
 
 def test_a_loader_on_another_device(tf, make, mock):
     with od.fallback("allow"):
-        loader = make(device=mock.device)
+        loader = make(device=mock.device, arrays="opdock")
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"is on mock:1, but .* on cpu"):
         iter(od.tensorflow.Dataset(loader))
     same_batches(od.tensorflow.Dataset(loader, fail_on_device_mismatch=False), make())

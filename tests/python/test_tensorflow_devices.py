@@ -57,7 +57,7 @@ def test_the_gpu_kernel_writes_to_the_selected_gpu(run, gpus):
             assert {array.backing_device[-5:] for batch in batches for array in batch} == {gpu}
             assert [y.numpy().tolist() for _, y in batches] == np.arange(12).reshape(6, 2).tolist()
             assert all((x.numpy().T == y.numpy()).all() for x, y in batches)
-            assert tf.function(next)(iter(dataset))[1].numpy().tolist() == [0, 1]
+            assert tf.function(lambda rest: next(rest))(iter(dataset))[1].numpy().tolist() == [0, 1]
         print("done")
     """
     assert run(code, **gpus) == "done"

@@ -85,6 +85,9 @@ class Cursor {
     fields_.push_back(array.get());
   }
 
+  // This hold keeps Python's state for the thread between samples, and with it the thread-local
+  // values that a generator has set, such as CuPy's current stream.
+  WithGil thread_;
   nb::object iterator_, item_;
   std::deque<Array> arrays_;
   std::vector<const od_tensor*> fields_;
