@@ -100,12 +100,11 @@ class Iterator final : public tf::data::DatasetIterator<Dataset> {
     return guarded([&] {
       std::string device = "cpu";
       void* stream = nullptr;
-      // The device reuses its memory in this stream's order. The executor has CUDA's own number for
-      // the GPU, which "/GPU:0" need not be.
+      // The device reuses its memory in this stream's order. `gpu_id` is CUDA's own number for the
+      // GPU, which that of "/GPU:0" need not be.
       if (const auto* gpu = context->flr()->device()->tensorflow_accelerator_device_info()) {
-        const auto* executor = gpu->stream->parent();
-        device = absl::StrCat(absl::AsciiStrToLower(executor->GetPlatform()->Name()), ":",
-                              executor->device_ordinal());
+        const std::string& platform = gpu->stream->parent()->GetPlatform()->Name();
+        device = absl::StrCat(absl::AsciiStrToLower(platform), ":", gpu->gpu_id);
         stream = gpu->stream->platform_specific_handle().stream;
       }
       batches_.read_on(device, stream, dataset()->settings_.fail_on_device_mismatch);

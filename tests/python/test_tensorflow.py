@@ -177,6 +177,7 @@ def test_a_checkpoint_of_an_iterator_resumes(tf, make, tmp_path):
     same_batches([*iterator, *dataset], expected[2:])
 
 
+@pytest.mark.filterwarnings("error::opdock.OpdockWarning")
 def test_a_loader_on_another_device(tf, make, mock):
     with od.fallback("allow"):
         loader = make(device=mock.device, arrays="opdock")

@@ -46,21 +46,19 @@ def gpus(tf, build_dir, tmp_path_factory):
     return {"TF_PLUGGABLE_DEVICE_LIBRARY_PATH": str(library)}
 
 
-def test_the_gpu_kernel_writes_to_the_selected_gpu(run, gpus):
-    code = """
-        tf.config.set_visible_devices(tf.config.list_physical_devices("GPU")[::-1], "GPU")
-        for gpu, home in [("GPU:0", "mock:1"), ("GPU:1", "mock:0")]:
-            loader = numbers(home)
-            with tf.device(gpu):
-                dataset = od.tensorflow.Dataset(loader)
-            batches = list(dataset)
-            assert {array.backing_device[-5:] for batch in batches for array in batch} == {gpu}
-            assert [y.numpy().tolist() for _, y in batches] == np.arange(12).reshape(6, 2).tolist()
-            assert all((x.numpy().T == y.numpy()).all() for x, y in batches)
-            assert tf.function(lambda rest: next(rest))(iter(dataset))[1].numpy().tolist() == [0, 1]
-        print("done")
+@pytest.mark.parametrize(("hidden", "gpu"), [(0, "GPU:1"), (1, "GPU:0")])
+def test_the_gpu_kernel_writes_to_the_selected_gpu(run, gpus, hidden, gpu):
+    code = f"""
+        tf.config.set_visible_devices(tf.config.list_physical_devices("GPU")[{hidden}:], "GPU")
+        with tf.device("{gpu}"):
+            dataset = od.tensorflow.Dataset(numbers("mock:1"))
+        batches = list(dataset)
+        assert [y.numpy().tolist() for _, y in batches] == np.arange(12).reshape(6, 2).tolist()
+        assert all((x.numpy().T == y.numpy()).all() for x, y in batches)
+        assert tf.function(lambda rest: next(rest))(iter(dataset))[1].numpy().tolist() == [0, 1]
+        print(*set(array.backing_device[-5:] for batch in batches for array in batch))
     """
-    assert run(code, **gpus) == "done"
+    assert run(code, **gpus) == gpu
 
 
 def test_a_mismatch_is_an_error_unless_it_is_allowed(run, gpus):
@@ -83,6 +81,8 @@ def test_a_mismatch_is_an_error_unless_it_is_allowed(run, gpus):
 
 DISTRIBUTE = """
 strategy = tf.distribute.MirroredStrategy(DEVICES)
+# That would launch TensorFlow's own CUDA kernels.
+strategy.extended.experimental_enable_get_next_as_optional = HOME is None
 def make(context):
     shard = context.input_pipeline_id, context.num_input_pipelines
     return od.tensorflow.Dataset(numbers(HOME and f"mock:{shard[0]}", shard=shard))

@@ -63,7 +63,7 @@ if _TYPE_CHECKING:
     from . import torch as torch
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         """The bridges import their frameworks, so each waits for its first use."""
         if name in ("jax", "tensorflow", "torch"):
             return _importlib.import_module(f".{name}", __name__)

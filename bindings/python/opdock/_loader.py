@@ -14,6 +14,7 @@ from ._checks import whole_number
 from ._errors import ArgumentTypeError, ArgumentValueError, DataError
 from ._feeding import Feeder, as_source
 from ._graphs import Graph
+from ._settings import _policy
 from ._values import device_name, need
 
 BatchArrays = Literal["opdock", "numpy", "torch", "cupy", "jax"]
@@ -161,6 +162,7 @@ class Loader:
             "drop_last": bool(drop_last),
             "skip": on_error == "skip",
         }
+        self._fallback = _native.fallback()
         self._handle = self._new_handle()
         if device is None and self._handle.length() >= 0:
             device = graph.explain().device if graph else "cpu"
@@ -172,7 +174,8 @@ class Loader:
 
     def _new_handle(self, **changes: Any) -> _native.LoaderHandle:
         graph = None if self._graph is None else self._graph._handle
-        return _native.LoaderHandle(self._feed._source, graph, self._options | changes)
+        with _policy(self._fallback):
+            return _native.LoaderHandle(self._feed._source, graph, self._options | changes)
 
     def _peek(self) -> Any:
         """The first batch of the epoch, as `opdock.Tensor`s, or None. The state stays as it is."""

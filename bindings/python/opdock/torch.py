@@ -44,7 +44,9 @@ def _overload(name: str) -> Any:
 
 def _register(found: Op, backward: Op | None, batch: bool) -> str:
     kernels = Kernels(found, batch)
-    rule = backward and Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
+    rule = None
+    if backward is not None:
+        rule = Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
     name = _free_name(
         [found.name, *["batch"] * batch, *(["by", backward.name] if backward else [])]
     )
