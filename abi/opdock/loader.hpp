@@ -78,7 +78,12 @@ class Loader {
   Loader(const Source& source, const Graph* graph, const LoaderOptions& options)
       : loader_(detail::receive<od_loader>(od_loader_create, source.get(),
                                            graph != nullptr ? graph->get() : nullptr, &options)) {}
-  explicit Loader(od_loader* borrowed) : loader_(borrowed) { od_loader_retain(borrowed); }
+  explicit Loader(od_loader* owned) : loader_(owned) {}
+
+  static Loader share(od_loader* borrowed) {
+    od_loader_retain(borrowed);
+    return Loader(borrowed);
+  }
 
   [[nodiscard]] od_loader* get() const { return loader_.get(); }
   [[nodiscard]] int64_t length() const { return od_loader_length(get()); }
@@ -89,6 +94,11 @@ class Loader {
     auto current = sized<od_loader_state>();
     check(od_loader_get_state(get(), &current));
     return current;
+  }
+  [[nodiscard]] od_loader_state next_state() const {
+    auto next = sized<od_loader_state>();
+    check(od_loader_get_next_state(get(), &next));
+    return next;
   }
   void set_state(const od_loader_state& saved) { check(od_loader_set_state(get(), &saved)); }
 

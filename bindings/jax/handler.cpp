@@ -271,7 +271,7 @@ extern "C" OD_EXPORT XLA_FFI_Error* opdock_jax_cuda(XLA_FFI_CallFrame* frame) {
 // Makes `key` stand for the operator with the attributes of `like`. Returns false if it cannot.
 extern "C" OD_EXPORT bool opdock_jax_add(int64_t key, od_op* op, const od_prepared* like) try {
   const od_value* const* values = od_prepared_attrs(like);
-  Callee callee{Operator(op), nullptr};
+  Callee callee{Operator::share(op), nullptr};
   callee.prepared.reset(detail::receive<od_prepared>(
       od_prepare_values, op, values, static_cast<int32_t>(Items(values).size()), nullptr));
   Callees::all().add(key, std::move(callee));

@@ -8,11 +8,12 @@
 namespace od::tensorflow {
 
 struct SharedLoader {
-  SharedLoader(od_loader* borrowed, std::string home) : loader(borrowed), device(std::move(home)) {}
+  SharedLoader(od_loader* borrowed, std::string home)
+      : loader(Loader::share(borrowed)), device(std::move(home)) {}
 
   Loader loader;
   const std::string device;
-  std::mutex beginning;  // a pass and the state at which it starts belong together
+  std::mutex beginning;  // held until a pass has given a batch, since only then does it count
 };
 
 namespace {
@@ -47,6 +48,13 @@ extern "C" OD_EXPORT void opdock_tensorflow_release(void* shared) {
   delete static_cast<std::shared_ptr<SharedLoader>*>(shared);
 }
 
+extern "C" OD_EXPORT bool opdock_tensorflow_is_used(const char* token) {
+  const std::scoped_lock lock(table().mutex);
+  return std::ranges::any_of(table().by_token, [token](const auto& entry) {
+    return entry.first == token && !entry.second.expired();
+  });
+}
+
 od_status code_of(const std::exception& error) {
   od_clear_error();
   const auto* ours = dynamic_cast<const Error*>(&error);
@@ -74,31 +82,41 @@ void Batches::read_on(const std::string& device, void* stream, bool must_match) 
   stream_ = {sizeof(od_stream), find_device(device), stream, 0};
 }
 
-bool Batches::wait() {
-  constexpr double kMoment = 0.05;
-  if (has_ended_) return true;
-  if (!pass_) {
-    const std::scoped_lock lock(shared_->beginning);
-    if (state_) shared_->loader.set_state(*state_);
-    pass_.reset(detail::receive<od_pass>(od_loader_begin, shared_->loader.get()));
-    state_ = shared_->loader.state();
+bool Batches::wait(const std::function<bool()>& is_cancelled) {
+  constexpr double kBetweenChecks = 0.05;
+  for (int32_t is_ready = 0; !is_cancelled();) {
+    check(od_pass_wait(pass_.get(), kBetweenChecks, &is_ready));
+    if (is_ready != 0) return true;
   }
-  int32_t is_ready = 0;
-  check(od_pass_wait(pass_.get(), kMoment, &is_ready));
-  return is_ready != 0;
+  return false;
 }
 
-std::vector<Field> Batches::next() {
-  if (!pass_ || !state_) return {};
+std::optional<Batch> Batches::next(const std::function<bool()>& is_cancelled) {
+  if (has_ended_) return Batch{};
+  std::unique_lock beginning(shared_->beginning, std::defer_lock);
+  if (!pass_) beginning.lock();
+  if (!state_) state_ = shared_->loader.next_state();
+  od_loader_state& state = *state_;
+  if (!pass_) {
+    shared_->loader.set_state(state);
+    pass_.reset(detail::receive<od_pass>(od_loader_begin, shared_->loader.get()));
+  }
+  if (!wait(is_cancelled)) return std::nullopt;
   const std::shared_ptr<od_batch> batch =
       LoadedBatch(detail::receive<od_batch>(od_pass_next, pass_.get()));
   if (!batch) {
     pass_.reset();
     has_ended_ = true;
-    return {};
+    state.position = 0;
+    ++state.epoch;
+    return Batch{};
   }
-  state_->position += batch->count;
-  std::vector<Field> fields;
+  state.position += batch->count;
+  Batch result;
+  for (const od_skip* skip : Items(batch->skipped)) {
+    result.skipped.push_back(text(skip->path != nullptr ? skip->path : text("sample ", skip->index),
+                                  ": ", skip->message));
+  }
   for (int32_t at = 0; at < batch->num_fields; ++at) {
     const od_tensor* dense = batch->fields[at]->dense;
     if (dense == nullptr) {
@@ -107,10 +125,10 @@ std::vector<Field> Batches::next() {
            "graph");
     }
     const View view(dense);
-    fields.push_back(
+    result.fields.push_back(
         {name_of(view.dtype()), {view.shape().begin(), view.shape().end()}, {batch, dense}});
   }
-  return fields;
+  return result;
 }
 
 void Batches::copy(const Field& field, void* memory) const {
@@ -124,25 +142,28 @@ void Batches::copy(const Field& field, void* memory) const {
 }
 
 Batches::Saved Batches::save() const {
-  const od_loader_state state = state_ ? *state_ : shared_->loader.state();
+  const od_loader_state state = state_ ? *state_ : shared_->loader.next_state();
   return {{{"seed", static_cast<int64_t>(state.seed)},
            {"position", state.position},
            {"source_size", state.source_size},
            {"epoch", state.epoch},
            {"num_shards", state.num_shards},
-           {"flags", static_cast<int64_t>(state.flags)}}};
+           {"flags", static_cast<int64_t>(state.flags)},
+           {"has_ended", has_ended_ ? 1 : 0}}};
 }
 
 void Batches::restore(const Saved& saved) {
+  const od_loader_state state{sizeof(od_loader_state),
+                              static_cast<uint64_t>(saved[0].second),
+                              saved[1].second,
+                              saved[2].second,
+                              static_cast<uint32_t>(saved[3].second),
+                              static_cast<int32_t>(saved[4].second),
+                              static_cast<uint64_t>(saved[5].second)};
+  shared_->loader.set_state(state);
   stop();
-  has_ended_ = false;
-  state_ = {sizeof(od_loader_state),
-            static_cast<uint64_t>(saved[0].second),
-            saved[1].second,
-            saved[2].second,
-            static_cast<uint32_t>(saved[3].second),
-            static_cast<int32_t>(saved[4].second),
-            static_cast<uint64_t>(saved[5].second)};
+  state_ = state;
+  has_ended_ = saved[6].second != 0;
 }
 
 // TensorFlow ends an iterator with the GIL held, which the pass's threads may be waiting for.

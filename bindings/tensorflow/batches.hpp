@@ -6,6 +6,7 @@
 #include <opdock/loader.h>
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,11 @@ struct Field {
   std::shared_ptr<const od_tensor> tensor;
 };
 
+struct Batch {
+  std::vector<Field> fields;         // none at the end
+  std::vector<std::string> skipped;  // why each sample that was replaced is bad
+};
+
 // One iterator's epoch, which begins when its first batch is asked for. One thread at a time.
 class Batches {
  public:
@@ -41,25 +47,24 @@ class Batches {
   // on another device.
   void read_on(const std::string& device, void* stream, bool must_match);
 
-  // Waits for a moment, and says whether `next` will not.
-  bool wait();
-  // Empty at the end. Throws where the samples' shapes differ.
-  std::vector<Field> next();
+  // Gives nothing if it is cancelled while it waits. Throws where the samples' shapes differ.
+  std::optional<Batch> next(const std::function<bool()>& is_cancelled);
   // The memory is compact.
   void copy(const Field& field, void* memory) const;
 
   // Checkpoints hold these, so later releases must read them.
-  using Saved = std::array<std::pair<const char*, int64_t>, 6>;
+  using Saved = std::array<std::pair<const char*, int64_t>, 7>;
   [[nodiscard]] Saved save() const;
   void restore(const Saved& saved);
 
  private:
+  bool wait(const std::function<bool()>& is_cancelled);
   void stop() noexcept;
 
   const std::shared_ptr<SharedLoader> shared_;
   od_stream stream_{};
   std::unique_ptr<od_pass, decltype(&od_pass_release)> pass_{nullptr, od_pass_release};
-  std::optional<od_loader_state> state_;  // once the epoch is settled
+  std::optional<od_loader_state> state_;  // once the epoch is settled; at its end, the next one's
   bool has_ended_ = false;
 };
 

@@ -117,13 +117,13 @@ class Iterator final : public tf::data::DatasetIterator<Dataset> {
                                bool* is_end) override {
     return guarded([&] {
       const std::scoped_lock lock(mutex_);
-      while (!batches_.wait()) {
-        tf::CancellationManager* manager = context->cancellation_manager();
-        if (manager != nullptr && manager->IsCancelled()) return absl::CancelledError();
-      }
-      const std::vector<Field> fields = batches_.next();
-      *is_end = fields.empty();
-      return *is_end ? absl::OkStatus() : copy(fields, context->allocator({}), *tensors);
+      const std::optional<Batch> batch = batches_.next([manager = context->cancellation_manager()] {
+        return manager != nullptr && manager->IsCancelled();
+      });
+      if (!batch) return absl::CancelledError();
+      for (const std::string& reason : batch->skipped) LOG(WARNING) << "opdock: skipped " << reason;
+      *is_end = batch->fields.empty();
+      return *is_end ? absl::OkStatus() : copy(batch->fields, context->allocator({}), *tensors);
     });
   }
 

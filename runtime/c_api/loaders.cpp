@@ -40,6 +40,7 @@ od_status produce(Handle** result, const Make& make) noexcept {
 od_status od_source_folder(const char* root, const char* const* extensions, uint32_t flags,
                            od_source** source) {
   return produce(source, [&] {
+    check_flags(flags, OD_FOLDER_UNLABELLED, "a folder");
     return list_folder(&need(root, "root"), extensions, (flags & OD_FOLDER_UNLABELLED) == 0)
         .detach();
   });
@@ -122,6 +123,12 @@ od_status od_loader_set_epoch(od_loader* loader, uint32_t epoch) {
 od_status od_loader_get_state(od_loader* loader, od_loader_state* state) {
   return boundary(
       [&] { write_sized(need(state, "state"), loader_of(loader).state(), "od_loader_state"); });
+}
+
+od_status od_loader_get_next_state(od_loader* loader, od_loader_state* state) {
+  return boundary([&] {
+    write_sized(need(state, "state"), loader_of(loader).next_state(), "od_loader_state");
+  });
 }
 
 od_status od_loader_set_state(od_loader* loader, const od_loader_state* state) {

@@ -3,6 +3,7 @@
 #include "dispatch/fallback.hpp"
 #include "loader/file_source.hpp"
 #include "support/process.hpp"
+#include "support/sized.hpp"
 
 namespace od::rt {
 namespace {
@@ -13,10 +14,8 @@ od_loader_options checked(od_loader_options options, const Source& source) {
   if (options.batch_size < 1 || options.batch_size > INT32_MAX) {
     fail(OD_ERROR_VALUE, "the batch size is ", options.batch_size, "; expected 1 to ", INT32_MAX);
   }
-  if (options.flags >= uint64_t{OD_LOADER_SKIP} << 1) {
-    fail(OD_ERROR_UNSUPPORTED, "the flags are ", options.flags,
-         ", of which this opdock does not know all");
-  }
+  check_flags(options.flags, OD_LOADER_SHUFFLE | OD_LOADER_DROP_LAST | OD_LOADER_SKIP,
+              "od_loader_options");
   if (options.num_shards == 0) options.num_shards = 1;
   if (options.shard < 0 || options.shard >= options.num_shards) {
     fail(OD_ERROR_VALUE, "the shard is ", options.shard, " of ", options.num_shards,
@@ -83,7 +82,13 @@ od_loader_state Loader::state() {
   return current_.value_or(next_);
 }
 
+od_loader_state Loader::next_state() {
+  const std::scoped_lock lock(mutex_);
+  return current_ && !has_advanced_ ? *current_ : next_;
+}
+
 void Loader::set_state(const od_loader_state& state) {
+  check_flags(state.flags, OD_LOADER_SHUFFLE, "od_loader_state");
   const int64_t size = source_->size();
   const auto describe = [](int64_t samples) {
     return samples == Source::kUnknownSize ? text("no length") : text(samples, " samples");
@@ -101,7 +106,7 @@ void Loader::set_state(const od_loader_state& state) {
     fail(OD_ERROR_VALUE, "the state's position, ", state.position, ", is outside the epoch");
   }
   od_loader_options with_state = options_;
-  with_state.flags = state.flags & OD_LOADER_SHUFFLE;
+  with_state.flags = state.flags;
   (void)checked(with_state, *source_);
   const std::scoped_lock lock(mutex_);
   next_ = {sizeof(od_loader_state), state.seed,      state.position, size, state.epoch,

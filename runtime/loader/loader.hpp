@@ -28,6 +28,7 @@ class Loader final : public od_loader, public RefCounted {
 
   void set_epoch(uint32_t epoch);
   od_loader_state state();
+  od_loader_state next_state();
   void set_state(const od_loader_state& state);
   std::unique_ptr<Stats> stats();
 

@@ -108,7 +108,8 @@ def test_a_seed_is_an_integer_or_a_key(jax, photos):
     for seed in (7, np.uint8(7), jax.random.key(7), jax.random.PRNGKey(7)):
         same(function(seed), od.ops.random.crop_box(x, seed=7))
     same(function(-2), od.ops.random.crop_box(x, seed=2**64 - 2))
-    same(crop_box(x, seed=2**63 + 5), od.ops.random.crop_box(x, seed=2**63 + 5))
+    for seed in (2**63 + 5, np.int64(2**31 + 7), np.uint64(2**40 + 7)):
+        same(crop_box(x, seed=seed), od.ops.random.crop_box(x, seed=int(seed)))
     with jax.enable_x64():
         same(function(np.int64(2**40 + 1)), od.ops.random.crop_box(x, seed=2**40 + 1))
     keys = jax.random.split(jax.random.key(0), 5)
@@ -173,3 +174,16 @@ def test_a_kernels_failure_reaches_the_caller(jax, photos):
     with pytest.raises(Exception, match=r"image\.resize_normalize: sample 1: .*box"):
         function(photos[:2], boxes).block_until_ready()
     assert function(photos[:2], boxes[[0, 0]]).block_until_ready().shape == (2, 3, 2, 2)
+
+
+def test_within_shard_map_a_result_varies_where_any_input_does(jax, python):
+    code = """
+        import jax
+        from jax.sharding import Mesh, PartitionSpec as P
+        add, mesh = od.jax.op("core.add"), Mesh(jax.devices(), "d")
+        @jax.shard_map(mesh=mesh, in_specs=(P(), P(), P("d")), out_specs=P())
+        def loss(weight, shared, own):
+            return jax.lax.psum((weight * add(shared, own)).sum(), "d")
+        print(jax.grad(loss)(1.0, np.float32([1, 1]), np.arange(8, dtype="float32")))
+    """
+    assert python(code, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="4") == "36.0"

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import weakref
 
 import numpy as np
 import pytest
@@ -29,6 +30,14 @@ def same_batches(got, expected):
 
 def counting(count):
     return lambda: (np.int32(at) for at in range(count))
+
+
+def by_epoch(epoch):
+    return (10 * epoch + at for at in range(3))
+
+
+def flat(batches):
+    return [value for batch in batches for value in batch.numpy().tolist()]
 
 
 def test_each_iterator_is_an_epoch_of_the_loader(tf, make):
@@ -175,6 +184,58 @@ def test_a_checkpoint_of_an_iterator_resumes(tf, make, tmp_path):
     dataset = od.tensorflow.Dataset(make(seed=9))
     tf.train.Checkpoint(iterator=(iterator := iter(dataset))).read(path)
     same_batches([*iterator, *dataset], expected[2:])
+
+
+@pytest.mark.parametrize("taken", [0, 1, 3, 4])
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_checkpoint_resumes_from_anywhere_in_an_epoch(tf, tmp_path, taken, is_read):
+    dataset = od.tensorflow.Dataset(od.Loader(by_epoch))
+    next(iter(dataset))
+    iterator = iter(dataset)
+    assert flat(itertools.islice(iterator, taken)) == [10, 11, 12][:taken]
+    path = tf.train.Checkpoint(iterator=iterator).write(tmp_path / "saved")
+    dataset = od.tensorflow.Dataset(od.Loader(by_epoch))
+    tf.train.Checkpoint(iterator=(iterator := iter(dataset))).read(path)
+    if is_read or taken < 4:
+        assert flat(iterator if is_read else dataset) == [10, 11, 12][taken:]
+    assert flat(dataset) == [20, 21, 22]
+
+
+def test_iterators_that_begin_at_once_are_different_epochs(tf):
+    dataset = od.tensorflow.Dataset(od.Loader(by_epoch))
+    mixed = tf.data.Dataset.range(3).interleave(lambda _: dataset, 3, num_parallel_calls=3)
+    assert sorted(flat(mixed)) == [0, 1, 2, 10, 11, 12, 20, 21, 22]
+
+
+def test_a_loader_lasts_as_long_as_tensorflow_has_its_dataset(tf):
+    loaders = [od.Loader(by_epoch) for _ in range(2)]
+    alive = weakref.WeakSet(loaders)
+    nested = tf.data.Dataset.from_tensor_slices([od.tensorflow.Dataset(each) for each in loaders])
+    del loaders
+    gc.collect()
+    assert flat(nested.flat_map(lambda dataset: dataset)) == [0, 1, 2] * 2
+    del nested
+    gc.collect()
+    od.tensorflow.Dataset(od.Loader(by_epoch))
+    gc.collect()
+    assert not alive
+
+
+def test_an_exception_of_the_source_is_named(tf):
+    samples = (np.int32({0: 0}[at]) for at in range(2))
+    dataset = od.tensorflow.Dataset(od.Loader(samples), tf.TensorSpec([1], tf.int32))
+    with pytest.raises(tf.errors.OpError, match="the source failed at sample 1: KeyError: 1"):
+        list(dataset)
+
+
+def test_a_skipped_file_is_logged(tf, rocket, augment, tmp_path, capfd):
+    (tmp_path / "bad.jpg").write_text("hello")
+    loader = od.Loader([(rocket, 0), (tmp_path / "bad.jpg", 1)], augment, on_error="skip")
+    assert flat(labels for _, labels in od.tensorflow.Dataset(loader)) == [0, 0]
+    assert f"skipped {tmp_path}/bad.jpg" in capfd.readouterr().err
+    assert loader.stats().skipped == 1
+    with pytest.warns(od.OpdockWarning, match=r"bad\.jpg"):
+        od.ops.core.copy(np.zeros(1))  # Python hears of it at its next call
 
 
 @pytest.mark.filterwarnings("error::opdock.OpdockWarning")

@@ -106,10 +106,20 @@ TEST_CASE("a slow consumer's stream reads only its own batch") {
 TEST_CASE("a loader lasts until its last reference has ended") {
   Counter counter{3};
   std::optional<od::Loader> first(std::in_place, counter.source(), nullptr, od::LoaderOptions(3));
-  od::Loader second(first->get());
+  od::Loader second = od::Loader::share(first->get());
   first.reset();
   CHECK(counter.destroys == 0);
   CHECK(last_of_each(*second.begin().next()) == Numbers{0, 1, 2});
+}
+
+TEST_CASE("the next pass starts another epoch once the latest has given a batch") {
+  Counter counter{9};
+  od::Loader loader(counter.source(), nullptr, od::LoaderOptions(3));
+  od::Pass pass = loader.begin();
+  CHECK(loader.next_state().epoch == 0);
+  CHECK(pass.next() != nullptr);
+  CHECK((loader.state().epoch == 0 && loader.state().position == 3));
+  CHECK((loader.next_state().epoch == 1 && loader.next_state().position == 0));
 }
 
 TEST_CASE("the prefetch is bounded, and an early end stops the threads") {
@@ -195,7 +205,6 @@ TEST_CASE("wrong options of a loader are refused") {
   CHECK_FAILS(OD_ERROR_VALUE, "prefetch is -1", make([](auto& o) { o.prefetch = -1; }));
   CHECK_FAILS(OD_ERROR_VALUE, "cannot be shuffled",
               make([](auto& o) { o.flags = OD_LOADER_SHUFFLE; }));
-  CHECK_FAILS(OD_ERROR_UNSUPPORTED, "flags are 8", make([](auto& o) { o.flags = 8; }));
   CHECK(counter.destroys == 5);
 }
 

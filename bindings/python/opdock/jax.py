@@ -59,6 +59,11 @@ def _seed_words(name: str, seed: jax.Array) -> jax.Array:
     return jnp.stack([high.astype(jnp.uint32), seed.astype(jnp.uint32)])
 
 
+def _varying(array: Any, axes: frozenset[Any]) -> Any:
+    missing = axes - jax.typeof(array).mat.varying
+    return jax.lax.pcast(array, tuple(missing), to="varying") if missing else array
+
+
 def _call(prepared: Prepared, key: int, fallback: int, inputs: list[Any], seed: Any) -> Any:
     """Traced once for each set of shapes. handler.cpp reads the operands and the attributes."""
 
@@ -77,9 +82,12 @@ def _call(prepared: Prepared, key: int, fallback: int, inputs: list[Any], seed: 
         struct_of, _bridging.output_specs(prepared, specs), is_leaf=lambda x: isinstance(x, Spec)
     )
     results, structure = jax.tree.flatten(outputs)
+    operands = jax.tree.leaves(inputs)
+    operands += [] if seed is None else [_seed_words(prepared.op.name, seed)]
+    # Within shard_map, the results differ between devices wherever an operand does.
+    axes = frozenset().union(*(jax.typeof(each).mat.varying for each in operands))
     made = jax.ffi.ffi_call(_TARGET, results, vmap_method="expand_dims")(
-        *jax.tree.leaves(inputs),
-        *([] if seed is None else [_seed_words(prepared.op.name, seed)]),
+        *(_varying(each, axes) for each in operands),
         key=np.int64(key),
         inputs=counts(inputs),
         outputs=counts(outputs),
@@ -87,7 +95,7 @@ def _call(prepared: Prepared, key: int, fallback: int, inputs: list[Any], seed: 
         rank=np.int32(results[0].ndim),
         fallback=np.int32(fallback),
     )
-    outputs = structure.unflatten(made)
+    outputs = structure.unflatten([_varying(each, axes) for each in made])
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
@@ -120,6 +128,9 @@ class _Bridge:
             if name in keywords:
                 raise ArgumentTypeError(f"{op.name}: {name}= has no place here; XLA decides that")
         _bridging.check_seed(op, seed)
+        # JAX would narrow NumPy's 64-bit integers.
+        if isinstance(seed, np.ndarray | np.generic) and not seed.shape and seed.dtype.kind in "iu":
+            seed = int(seed) % 2**64
         if isinstance(seed, int):
             number = whole_number(seed, f"{op.name}: seed", 0, 2**64 - 1)
             seed = np.array(divmod(number, 2**32), np.uint32)

@@ -7,9 +7,8 @@ _bridging.need_extra("tensorflow")
 import ctypes
 import functools
 import uuid
-import weakref
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import tensorflow as tf
 
@@ -29,23 +28,31 @@ def _library() -> tuple[Any, ctypes.CDLL]:
     functions.opdock_tensorflow_share.argtypes = ctypes.c_char_p, ctypes.c_void_p, ctypes.c_char_p
     functions.opdock_tensorflow_share.restype = ctypes.c_void_p
     functions.opdock_tensorflow_release.argtypes = (ctypes.c_void_p,)
+    functions.opdock_tensorflow_is_used.argtypes = (ctypes.c_char_p,)
+    functions.opdock_tensorflow_is_used.restype = ctypes.c_bool
     return ops, functions
 
 
 class _Token:
-    """The name by which a graph finds the loader, for as long as this lasts."""
+    """The name by which a graph finds the loader, while this or TensorFlow's dataset lasts."""
 
-    def __init__(self, loader: Loader) -> None:
-        self.loader = loader  # which keeps its Python functions and its iterable
-        self.name = uuid.uuid4().hex
-        functions = _library()[1]
-        device = (loader.device or "cpu").encode()
-        shared = functions.opdock_tensorflow_share(
-            self.name.encode(), loader._handle.address(), device
+    # A loader keeps its iterable, and TensorFlow may have a dataset after Python has dropped it.
+    _outlived: ClassVar[dict[bytes, Loader]] = {}
+
+    def __init__(self, loader: Loader, functions: ctypes.CDLL) -> None:
+        self._loader, self._functions, self.name = loader, functions, uuid.uuid4().hex.encode()
+        self._shared = functions.opdock_tensorflow_share(
+            self.name, loader._handle.address(), (loader.device or "cpu").encode()
         )
-        if shared is None:
+        if self._shared is None:
             raise OutOfMemoryError("Dataset: out of memory")
-        weakref.finalize(self, functions.opdock_tensorflow_release, shared)
+
+    def __del__(self) -> None:
+        self._functions.opdock_tensorflow_release(self._shared)
+        self._outlived[self.name] = self._loader
+        for name in list(self._outlived):
+            if not self._functions.opdock_tensorflow_is_used(name):
+                self._outlived.pop(name, None)
 
 
 def _inferred_signature(loader: Loader) -> Any:
@@ -97,7 +104,7 @@ class Dataset(tf.data.Dataset):  # type: ignore[misc, unused-ignore]
             raise ArgumentTypeError(
                 f"Dataset: output_signature is {output_signature!r}; expected tf.TensorSpecs"
             )
-        self._signature, self._token = output_signature, _Token(loader)
+        self._signature, self._token = output_signature, _Token(loader, _library()[1])
         if not tf.executing_eagerly():
             # A traced function outlives this object.
             tf.compat.v1.add_to_collection("opdock_loaders", self._token)
