@@ -16,24 +16,37 @@ class Escape {
   // Runs library calls. `body` may hold nothing with a destructor, since a jump would skip it.
   template <class Body>
   [[gnu::noinline]] void run(const Body& body) {
-    if (setjmp(target_) != 0) fail(code_, prefix_, message_.data());  // NOLINT(cert-err52-cpp)
+    if (setjmp(target_) != 0) {  // NOLINT(cert-err52-cpp)
+      if (is_out_of_memory_) fail(OD_ERROR_MEMORY, "out of host memory");
+      fail(code_, prefix_, message_.data());
+    }
     body();
   }
+
+  // Runs what may run out of memory from inside a library's callback, where nothing may be thrown.
+  template <class Body>
+  void allocate(const Body& body) {
+    try {
+      body();
+      return;
+    } catch (const std::bad_alloc&) {  // a jump may not leave a handler
+      note_out_of_memory();
+    }
+    jump("");
+  }
+
+  // Makes that the cause of the next jump, whatever the library says.
+  void note_out_of_memory() { is_out_of_memory_ = true; }
 
   [[noreturn]] void jump(std::string_view message) {
     message_[message.copy(message_.data(), message_.size() - 1)] = '\0';
     std::longjmp(target_, 1);  // NOLINT(cert-err52-cpp)
   }
 
-  [[noreturn]] void jump_out_of_memory() {
-    code_ = OD_ERROR_MEMORY;
-    prefix_ = "";
-    jump("out of host memory");
-  }
-
  private:
   od_status code_;
   const char* prefix_;
+  bool is_out_of_memory_ = false;
   std::jmp_buf target_{};
   std::array<char, 256> message_{};
 };

@@ -25,7 +25,7 @@ struct JpegErrors : jpeg_error_mgr {
 
   [[noreturn]] static void stop(j_common_ptr codec) {
     auto& errors = *static_cast<JpegErrors*>(codec->err);
-    if (errors.msg_code == JERR_OUT_OF_MEMORY) errors.escape.jump_out_of_memory();
+    if (errors.msg_code == JERR_OUT_OF_MEMORY) errors.escape.note_out_of_memory();
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors.format_message(codec, message.data());
     errors.escape.jump(message.data());

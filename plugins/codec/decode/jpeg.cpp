@@ -10,20 +10,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-int read_orientation(const jpeg_decompress_struct& info) {
-  constexpr std::string_view kExif = "Exif\0\0"sv;
-  constexpr std::string_view kXmp = "http://ns.adobe.com/xap/1.0/\0"sv;
-  std::string exif;
-  std::string_view xmp;
-  for (const jpeg_marker_struct* marker = info.marker_list; marker != nullptr;
-       marker = marker->next) {
-    const std::string_view data = as_text({marker->data, marker->data_length});
-    if (data.starts_with(kExif)) exif += data.substr(kExif.size());
-    if (data.starts_with(kXmp)) xmp = data;
-  }
-  return find_orientation(exif, xmp);
-}
-
 Header read_header(Bytes file, bool wants_orientation) {
   return JpegReader(file, wants_orientation).header();
 }
@@ -100,10 +86,28 @@ bool decode_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
 
 }  // namespace
 
+boolean JpegReader::on_metadata(j_decompress_ptr codec) {
+  constexpr std::string_view kExif = "Exif\0\0"sv;
+  constexpr std::string_view kXmp = "http://ns.adobe.com/xap/1.0/\0"sv;
+  auto& reader = *static_cast<JpegReader*>(codec->client_data);
+  Escape& escape = reader.errors_.escape;
+  jpeg_source_mgr& source = *codec->src;
+  const Bytes rest(source.next_input_byte, source.bytes_in_buffer);
+  const size_t length = std::max(2, rest.size() < 2 ? 0 : rest[0] << 8 | rest[1]);
+  if (length > rest.size()) escape.jump("the file is truncated");
+  source.next_input_byte += length;
+  source.bytes_in_buffer -= length;
+  const std::string_view data = as_text(rest.subspan(2, length - 2));
+  if (data.starts_with(kXmp)) reader.xmp_ = data;
+  if (data.starts_with(kExif)) escape.allocate([&] { reader.exif_ += data.substr(kExif.size()); });
+  return TRUE;
+}
+
 Header JpegReader::header() const {
   const bool has_colour = info.num_components > 1;
-  return {info.image_height, info.image_width,      has_colour ? 3 : 1, 1,
-          has_colour,        read_orientation(info)};
+  return {info.image_height,  info.image_width,
+          has_colour ? 3 : 1, 1,
+          has_colour,         find_orientation(exif_, xmp_)};
 }
 
 const Format kJpeg{read_header, decode, decode_part};

@@ -18,9 +18,10 @@ class JpegReader {
         info.client_data = this;
         info.progress = &progress_;
         jpeg_mem_src(&info, file.data(), file.size());
-        if (keeps_metadata) jpeg_save_markers(&info, JPEG_APP0 + 1, 0xFFFF);
+        if (keeps_metadata) jpeg_set_marker_processor(&info, JPEG_APP0 + 1, on_metadata);
         jpeg_read_header(&info, TRUE);
-        is_one_pass_ = jpeg_has_multiple_scans(&info) == FALSE && info.arith_code == FALSE;
+        is_one_pass_ =
+            jpeg_has_multiple_scans(&info) == FALSE && info.arith_code == FALSE && info.Ss == 0;
       });
       if (info.num_components == 2 || info.num_components > 4) {
         fail(OD_ERROR_DATA, "the JPEG has ", info.num_components,
@@ -72,6 +73,9 @@ class JpegReader {
     JpegErrors::stop(codec);
   }
 
+  // libjpeg's own list of markers takes time that is quadratic in their number.
+  static boolean on_metadata(j_decompress_ptr codec);
+
   static void on_progress(j_common_ptr codec) {
     auto& reader = *static_cast<JpegReader*>(codec->client_data);
     if (reader.info.input_scan_number > kMostScans) {
@@ -81,6 +85,8 @@ class JpegReader {
 
   JpegErrors errors_{OD_ERROR_DATA, "cannot decode the JPEG: "};
   jpeg_progress_mgr progress_{};
+  std::string exif_;
+  std::string_view xmp_;
   bool is_one_pass_ = false;
   bool has_run_out_ = false;
   bool is_odd_ = false;

@@ -12,7 +12,7 @@ namespace {
 class Reader {
  public:
   explicit Reader(Bytes file)
-      : png(png_create_read_struct(PNG_LIBPNG_VER_STRING, &escape, on_png_error, on_png_warning)),
+      : png(create_png(png_create_read_struct_2, escape)),
         info(png_create_info_struct(png)),
         rest_(file) {}
   Reader(const Reader&) = delete;
@@ -66,6 +66,9 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
   const auto pitch = static_cast<size_t>(header.width * pixel_bytes);
   png_structp png = reader.png;
   reader.escape.run([&] {
+    // libpng clears its rows before it reads one. Deflate shrinks data 1,032 times at most.
+    const size_t packed = png_get_rowbytes(png, reader.info) * header.height;
+    if (packed / 1032 > file.size()) png_error(png, "the file is truncated");
     png_set_expand(png);
     if (pixels != Pixels::kAsStored) {
       png_set_strip_16(png);

@@ -24,6 +24,7 @@ std::string inflated(std::string_view data) {
   uLongf size = plain.size();
   const int status = uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
                                 reinterpret_cast<const Bytef*>(data.data()), data.size());
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
   plain.resize(status == Z_OK ? size : 0);
   return plain;
 }

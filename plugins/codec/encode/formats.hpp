@@ -23,14 +23,4 @@ struct Raster {
 std::vector<uint8_t> encode_png(const Raster& image);
 std::vector<uint8_t> encode_jpeg(const Raster& image, int quality);
 
-// Resizes from inside a library's callback, where nothing may be thrown.
-inline void resize_or_jump(std::vector<uint8_t>& file, size_t bytes, Escape& escape) {
-  try {
-    file.resize(bytes);
-    return;
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a jump may not leave a handler
-  }
-  escape.jump_out_of_memory();
-}
-
 }  // namespace od::codec

@@ -19,7 +19,8 @@ struct Writer {
   static boolean grow(j_compress_ptr codec) {
     auto& writer = *static_cast<Writer*>(codec->client_data);
     const size_t full = writer.file.size();
-    resize_or_jump(writer.file, std::max<size_t>(2 * full, 16 << 10), writer.errors.escape);
+    writer.errors.escape.allocate(
+        [&] { writer.file.resize(std::max<size_t>(2 * full, 16 << 10)); });
     writer.destination.next_output_byte = writer.file.data() + full;
     writer.destination.free_in_buffer = writer.file.size() - full;
     return TRUE;

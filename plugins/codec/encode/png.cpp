@@ -9,8 +9,7 @@ namespace {
 
 struct Writer {
   Writer()
-      : png(png_create_write_struct(PNG_LIBPNG_VER_STRING, &escape, on_png_error, on_png_warning)),
-        info(png_create_info_struct(png)) {}
+      : png(create_png(png_create_write_struct_2, escape)), info(png_create_info_struct(png)) {}
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer() { png_destroy_write_struct(&png, &info); }
@@ -19,7 +18,7 @@ struct Writer {
   static void write(png_structp png, png_bytep from, size_t bytes) {
     auto& writer = *static_cast<Writer*>(png_get_io_ptr(png));
     const size_t before = writer.file.size();
-    resize_or_jump(writer.file, before + bytes, writer.escape);
+    writer.escape.allocate([&] { writer.file.resize(before + bytes); });
     std::copy_n(from, bytes, writer.file.data() + before);
   }
 

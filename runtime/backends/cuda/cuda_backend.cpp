@@ -18,7 +18,9 @@ void check(cudaError_t status, const char* doing) {
   (void)cudaGetLastError();
   od_status code = OD_ERROR_DEVICE;
   if (status == cudaErrorMemoryAllocation) code = OD_ERROR_MEMORY;
-  if (status == cudaErrorStreamCaptureImplicit) code = OD_ERROR_UNSUPPORTED;
+  if (status == cudaErrorStreamCaptureImplicit || status == cudaErrorStreamCaptureUnsupported) {
+    code = OD_ERROR_UNSUPPORTED;
+  }
   fail(code, "CUDA failed ", doing, ": ", cudaGetErrorString(status));
 }
 
@@ -78,9 +80,10 @@ class CudaBackend final : public Backend {
     find_in_driver(retain_context_, "cuDevicePrimaryCtxRetain", 12000);
     find_in_driver(get_context_, "cuCtxGetCurrent", 12000);
     find_in_driver(set_context_, "cuCtxSetCurrent", 12000);
+    find_in_driver(exchange_capture_mode_, "cuThreadExchangeStreamCaptureMode", 12000);
     find_in_driver(record_context_, "cuCtxRecordEvent", 12050);
     if (get_device_ == nullptr || retain_context_ == nullptr || get_context_ == nullptr ||
-        set_context_ == nullptr) {
+        set_context_ == nullptr || exchange_capture_mode_ == nullptr) {
       fail(OD_ERROR_DEVICE, "the NVIDIA driver lacks the context functions of CUDA 12");
     }
     contexts_ = std::vector<std::atomic<CUcontext>>(count);
@@ -94,15 +97,18 @@ class CudaBackend final : public Backend {
     return models;
   }
 
-  // Contexts are switched through the driver: to go back with cudaSetDevice would create a context
-  // on device 0 for a thread that had none.
+  // Contexts are switched through the driver: a call of the runtime may create a context on
+  // device 0 for a thread that has none.
   void* enter(int device) override {
     CUcontext wanted = contexts_[device].load(std::memory_order_acquire);
     if (wanted == nullptr) {
-      const OutsideCapture outside;
       CUdevice handle = 0;
       check(get_device_(&handle, device), "to find a device");
-      check(retain_context_(&wanted, handle), "to start a device");
+      CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+      (void)exchange_capture_mode_(&mode);
+      const CUresult status = retain_context_(&wanted, handle);
+      (void)exchange_capture_mode_(&mode);
+      check(status, "to start a device");
       contexts_[device].store(wanted, std::memory_order_release);
     }
     CUcontext previous = nullptr;
@@ -310,6 +316,7 @@ class CudaBackend final : public Backend {
   CUresult (*retain_context_)(CUcontext*, CUdevice) = nullptr;
   CUresult (*get_context_)(CUcontext*) = nullptr;
   CUresult (*set_context_)(CUcontext) = nullptr;
+  CUresult (*exchange_capture_mode_)(CUstreamCaptureMode*) = nullptr;
   CUresult (*record_context_)(CUcontext, CUevent) = nullptr;
 };
 

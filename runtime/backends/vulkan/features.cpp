@@ -50,6 +50,7 @@ constexpr std::array kFeatures{
     OD_1_2(shaderBufferInt64Atomics, 12, SHADER_ATOMIC_INT64, ShaderAtomicInt64),
     OD_1_2(storageBuffer8BitAccess, 4448, 8BIT_STORAGE, 8BitStorage),
     OD_1_2(vulkanMemoryModel, 5345, VULKAN_MEMORY_MODEL, VulkanMemoryModel),
+    OD_1_2(vulkanMemoryModelDeviceScope, 5346, VULKAN_MEMORY_MODEL, VulkanMemoryModel),
     OD_1_2(scalarBlockLayout, kNoCapability, SCALAR_BLOCK_LAYOUT, ScalarBlockLayout),
     OD_FEATURE(storageBuffer16BitAccess, 4433,
                OD_IN(VULKAN_1_1, Vulkan11, storageBuffer16BitAccess),

@@ -1,5 +1,6 @@
 #include "codec/decode/cuda/engine.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +22,26 @@ class OutsideCapture {
 
  private:
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
+// Makes a device current for a while. The way back is the driver's, since cudaSetDevice would
+// create a context on device 0 for a thread that had none.
+class Visit {
+ public:
+  explicit Visit(int device) {
+    (void)reinterpret_cast<int (*)(void**)>(dlsym(driver_, "cuCtxGetCurrent"))(&before_);
+    (void)cudaSetDevice(device);
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    (void)reinterpret_cast<int (*)(void*)>(dlsym(driver_, "cuCtxSetCurrent"))(before_);
+    dlclose(driver_);
+  }
+
+ private:
+  void* driver_ = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);  // which an engine has used
+  void* before_ = nullptr;
 };
 
 struct Engines {
@@ -81,14 +102,11 @@ Engine::Engine(int device) : device_(device) {
 }
 
 Engine::~Engine() {
+  const Visit visit(device_);
   const OutsideCapture outside;
-  int before = device_;
-  (void)cudaGetDevice(&before);
-  (void)cudaSetDevice(device_);
   workspaces_.clear();
   parser_.reset();
   handle_.reset();
-  (void)cudaSetDevice(before);
   (void)cudaGetLastError();
 }
 

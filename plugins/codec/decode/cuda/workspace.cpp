@@ -20,9 +20,8 @@ Workspace::Workspace(const Nvjpeg& nvjpeg, nvjpegHandle_t handle)
 }
 
 Workspace::~Workspace() {
-  (void)cudaStreamSynchronize(stream_.get());
-  (void)cudaEventSynchronize(placed_.get());
-  // This waits for the whole device, and so for what a failed batch left on nvJPEG's own streams.
+  // A failed batch may have left work on nvJPEG's own streams.
+  (void)cudaDeviceSynchronize();
   pixels_.reset();
   state_.reset();
   (void)cudaGetLastError();
