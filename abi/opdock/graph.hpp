@@ -38,8 +38,8 @@ class Graph {
   void save(const std::string& path) const { check(od_graph_save(get(), path.c_str())); }
 
   // How a run on inputs from the host would go.
-  [[nodiscard]] GraphPlan explain(const DLDevice* device = nullptr) const {
-    return GraphPlan(detail::receive<od_graph_plan>(od_graph_explain, get(), device, nullptr));
+  [[nodiscard]] GraphPlan explain(const GraphOptions& options = {}) const {
+    return GraphPlan(detail::receive<od_graph_plan>(od_graph_explain, get(), nullptr, 0, &options));
   }
 
   // Returns one tensor for each output.

@@ -1,10 +1,11 @@
 // The C++20 header for hosts: owning handles over opdock.h, whose contracts hold. Failures throw
-// od::Error.
+// od::Error. A constructor that is given a C handle takes it over.
 //
 //   const od::Prepared sobel("image.sobel", "border=replicate");
 //   const od::Tensor edges = sobel(image);
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,7 +47,7 @@ T* receive(Function function, Args... args) {
 }
 
 // Collects what an od_each_* function visits, without throwing through it.
-template <class Item, class Visited>
+template <class Item, auto Keep = std::identity(), class Visited>
 std::vector<Item> collect(od_status (*each)(void (*)(void*, Visited), void*)) {
   struct Found {
     std::vector<Item> items;
@@ -54,7 +55,7 @@ std::vector<Item> collect(od_status (*each)(void (*)(void*, Visited), void*)) {
   } found;
   const auto visit = [](void* data, Visited visited) noexcept {
     try {
-      static_cast<Found*>(data)->items.emplace_back(visited);
+      static_cast<Found*>(data)->items.emplace_back(Keep(visited));
     } catch (...) {
       static_cast<Found*>(data)->complete = false;
     }
@@ -193,7 +194,12 @@ class Operator {
  public:
   explicit Operator(const std::string& name)
       : op_(detail::receive<od_op>(od_op_find, name.c_str())) {}
-  explicit Operator(od_op* borrowed) : op_(borrowed) { od_op_retain(borrowed); }
+  explicit Operator(od_op* owned) : op_(owned) {}
+
+  static Operator share(od_op* borrowed) {
+    od_op_retain(borrowed);
+    return Operator(borrowed);
+  }
 
   [[nodiscard]] od_op* get() const { return op_.get(); }
   [[nodiscard]] const od_op_desc& desc() const { return *od_op_describe(get()); }
@@ -203,7 +209,9 @@ class Operator {
   detail::Handle<od_op, od_op_release> op_;
 };
 
-inline std::vector<Operator> operators() { return detail::collect<Operator>(od_each_op); }
+inline std::vector<Operator> operators() {
+  return detail::collect<Operator, Operator::share>(od_each_op);
+}
 
 using Explanation = detail::Handle<od_explanation, od_explanation_release>;
 

@@ -45,7 +45,7 @@ od_status prepare(od_op* handle, const Given& given, const DLDevice* device,
 // A key and an allocator mean nothing to a direct call.
 bool is_plain(const od_run_options* options) {
   return options == nullptr ||
-         (options->size >= sizeof(od_run_options) && options->flags == 0 &&
+         (options->size == sizeof(od_run_options) && options->flags == 0 &&
           options->explanation == nullptr && options->fallback == OD_FALLBACK_INHERIT);
 }
 

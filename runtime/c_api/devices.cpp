@@ -15,9 +15,7 @@ namespace {
 
 Device& device_of(const DLDevice* device) { return find_device(need(device, "device")); }
 
-od_stream stream_of(const od_stream* stream) {
-  return read_sized(need(stream, "stream"), "od_stream");
-}
+od_stream stream_of(const od_stream* stream) { return read_stream(need(stream, "stream")); }
 
 Pool& pool_of(const DLDevice* id, int32_t pool) {
   Device& device = device_of(id);

@@ -18,7 +18,7 @@ struct od_capture {
 namespace {
 
 Queue queue_of(const od_stream* given) {
-  const od_stream stream = read_sized(need(given, "stream"), "od_stream");
+  const od_stream stream = read_stream(need(given, "stream"));
   return {find_device(stream.device), stream.handle};
 }
 

@@ -41,6 +41,13 @@ od_status boundary_of(const char* file, const Body& body) noexcept {
   });
 }
 
+od_graph_options read_options(const od_graph_options* given) {
+  if (given == nullptr) return {};
+  const od_graph_options options = read_sized(*given, "od_graph_options");
+  check_flags(options.flags, OD_GRAPH_LEAVE_OUTPUTS, "od_graph_options");
+  return options;
+}
+
 void make_graph(std::string_view json, od_graph** graph) {
   od_graph*& result = need(graph, "graph");
   load_default_plugins(host_table(), OnFailure::kLog);
@@ -73,6 +80,7 @@ od_status od_graph_add_constant(od_graph_builder* builder, const od_tensor* tens
                                 od_edge* edge) {
   return boundary([&] {
     od_edge& result = need(edge, "edge");
+    check_flags(flags, OD_CONSTANT_ADAPTS, "a constant");
     result = builder_of(builder).add_constant(
         std::make_shared<Constant>(tensor, (flags & OD_CONSTANT_ADAPTS) != 0));
   });
@@ -136,18 +144,21 @@ od_status od_graph_to_json(const od_graph* graph, const char** json) {
   return boundary([&] { need(json, "json") = graph_of(graph).json().c_str(); });
 }
 
-od_status od_graph_explain(const od_graph* graph, const DLDevice* device,
-                           const DLDevice* input_devices, od_graph_plan** plan) {
+od_status od_graph_explain(const od_graph* graph, const DLDevice* input_devices, int32_t num_inputs,
+                           const od_graph_options* options, od_graph_plan** plan) {
   return boundary([&] {
     od_graph_plan*& result = need(plan, "plan");
     const Graph& explained = graph_of(graph);
-    Situation situation{nullptr, {}};
-    for (size_t at = 0; at < explained.definition().inputs.size(); ++at) {
-      situation.inputs.push_back(input_devices != nullptr ? &find_device(home_of(input_devices[at]))
-                                                          : &host_device());
+    const od_graph_options asked = read_options(options);
+    const size_t inputs = explained.definition().inputs.size();
+    if (num_inputs != 0) check_count(inputs, num_inputs, "input");
+    Situation situation{nullptr, {}, (asked.flags & OD_GRAPH_LEAVE_OUTPUTS) != 0};
+    for (const DLDevice device : list_of(input_devices, num_inputs, "input_devices")) {
+      situation.inputs.push_back(&find_device(home_of(device)));
     }
-    situation.device =
-        device != nullptr ? &find_device(*device) : &explained.default_device(situation.inputs);
+    situation.inputs.resize(inputs, &host_device());
+    situation.device = asked.device != nullptr ? &find_device(*asked.device)
+                                               : &explained.default_device(situation.inputs);
     result = new Report(explained.optimised(), explained.schedule(situation));
   });
 }
@@ -165,7 +176,6 @@ od_status od_graph_run(const od_graph* graph, int64_t batch_size, const od_tenso
       od::fail(OD_ERROR_VALUE, "the batch size is ", batch_size, "; expected 0 to ", INT32_MAX);
     }
     run_graph(run, batch_size, list_of(inputs, num_inputs * batch_size, "inputs"),
-              list_of(outputs, num_outputs * batch_size, "outputs"),
-              options != nullptr ? read_sized(*options, "od_graph_options") : od_graph_options{});
+              list_of(outputs, num_outputs * batch_size, "outputs"), read_options(options));
   });
 }

@@ -22,7 +22,7 @@ Device& vulkan_device(DLDevice id) {
 od_status pass_semaphore(const od_stream* stream, uint64_t semaphore, uint64_t value,
                          void (VulkanBackend::*pass)(int, uint64_t, uint64_t)) {
   return boundary([&] {
-    const Device& device = vulkan_device(read_sized(need(stream, "stream"), "od_stream").device);
+    const Device& device = vulkan_device(read_stream(need(stream, "stream")).device);
     if (semaphore == 0) od::fail(OD_ERROR_VALUE, "the semaphore is VK_NULL_HANDLE");
     (vulkan().*pass)(device.ordinal(), semaphore, value);
   });

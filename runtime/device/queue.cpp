@@ -104,7 +104,7 @@ Queues::Queues(const od_stream* stream, std::pmr::memory_resource& memory, HostC
     : memory_(memory), host_cache_(host_cache) {
   stream_.device = {kDLCPU, 0};
   if (stream == nullptr) return;
-  stream_ = read_sized(*stream, "od_stream");
+  stream_ = read_stream(*stream);
   stream_.device = home_of(stream_.device);
 }
 

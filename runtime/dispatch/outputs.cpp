@@ -143,14 +143,15 @@ void Outputs::open(Inputs& inputs) {
 }
 
 void Outputs::call_allocator(int index, int64_t sample) {
-  const DLDevice device = home(index).id();
   const Shape& shape = shapes_(index, sample);
+  od_allocation request{sizeof(od_allocation), &shape, home(index).id(), sample, index, 0, nullptr};
   od_tensor* tensor = nullptr;
-  const od_status status =
-      plan_.options.allocate(plan_.options.allocate_data, &shape, &device, &tensor);
+  const od_status status = plan_.options.allocate(plan_.options.allocate_data, &request, &tensor);
+  const bool has_reason = request.message != nullptr;
   if (status != OD_OK || tensor == nullptr) {
     fail_sample(status != OD_OK ? status : OD_ERROR_MEMORY, sample,
-                "the caller's allocator did not make ", label(index), " (", describe(shape), ")");
+                "the caller's allocator did not make ", label(index), " (", describe(shape), ")",
+                has_reason ? ": " : "", has_reason ? request.message : "");
   }
   slots_(index, sample).allocated = tensor;
 }

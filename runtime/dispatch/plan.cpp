@@ -11,6 +11,7 @@ Plan::Plan(Prepared& of, const od_run_options* asked, const Setting& set)
       options(asked != nullptr ? read_sized(*asked, "od_run_options") : od_run_options{}),
       setting(set),
       queues(options.stream, arena, set.host_cache) {
+  check_flags(options.flags, OD_RUN_DRY, "od_run_options");
   options.fallback = resolve_fallback(options.fallback);
   if (options.explanation != nullptr) account = std::make_unique<Account>();
 }

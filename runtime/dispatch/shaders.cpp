@@ -34,7 +34,7 @@ const char* refusal(const od_call* call, const uint32_t* code, size_t code_bytes
 
 od_status dispatch(const od_call* call, const od_vulkan_dispatch* given) noexcept {
   return serve(call, OD_NO_SAMPLE, [&](Invocation& invocation) {
-    const od_vulkan_dispatch run = read_sized(need(given, "dispatch"), "od_vulkan_dispatch");
+    const od_vulkan_dispatch run = read_known(need(given, "dispatch"), "od_vulkan_dispatch");
     VulkanBackend& backend = backend_of(*call);
     check_part(run.code, run.code_bytes, UINT32_MAX, "bytes of code");
     check_part(&run, run.groups, UINT32_MAX, "workgroups");

@@ -14,26 +14,31 @@ constexpr size_t kDeepestNesting = 32;
 constexpr size_t kMostKeys = 1024;
 constexpr size_t kMostParts = 1'000'000;
 
-// Goes through the text once, keeping nothing.
-class Checker final : public Json::json_sax_t {
+// Goes through the text, and fills `root` if there is one. The first time through there is none, so
+// that a refusal takes little memory.
+class Parser final : public Json::json_sax_t {
  public:
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return count(); }
+  explicit Parser(Json* root) : root_(root) {}
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return count() && add(std::move(value)); }
   bool binary(binary_t& /*value*/) override { return true; }
-  bool start_object(size_t /*size*/) override { return enter(); }
-  bool start_array(size_t /*size*/) override { return enter(); }
+  bool start_object(size_t /*size*/) override { return enter(Json::value_t::object); }
+  bool start_array(size_t /*size*/) override { return enter(Json::value_t::array); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
 
   bool key(string_t& name) override {
-    if (!open_.back().insert(name).second) fail(OD_ERROR_DATA, "field '", name, "' is given twice");
-    if (open_.back().size() > kMostKeys) {
+    std::set<std::string>& keys = open_.back().keys;
+    if (!keys.insert(name).second) fail(OD_ERROR_DATA, "field '", name, "' is given twice");
+    if (keys.size() > kMostKeys) {
       fail(OD_ERROR_DATA, "an object has more than ", kMostKeys, " fields");
     }
+    key_ = std::move(name);
     return count();
   }
 
@@ -53,11 +58,23 @@ class Checker final : public Json::json_sax_t {
     }
     return true;
   }
-  bool enter() {
+  Json* next_place() {
+    if (root_ == nullptr || open_.empty()) return root_;
+    Json& parent = *open_.back().value;
+    return parent.is_array() ? &parent.emplace_back() : &parent[key_];
+  }
+  template <class Value>
+  bool add(Value value) {
+    if (Json* place = next_place()) *place = std::move(value);
+    return true;
+  }
+  bool enter(Json::value_t type) {
     if (open_.size() == kDeepestNesting) {
       fail(OD_ERROR_DATA, "it is nested more than ", kDeepestNesting, " deep");
     }
-    open_.emplace_back();
+    Json* place = next_place();
+    if (place != nullptr) *place = Json(type);
+    open_.push_back({place, {}});
     return count();
   }
   bool leave() {
@@ -65,7 +82,14 @@ class Checker final : public Json::json_sax_t {
     return true;
   }
 
-  std::vector<std::set<std::string>> open_;
+  struct Open {
+    Json* value;
+    std::set<std::string> keys;
+  };
+
+  Json* root_;
+  std::vector<Open> open_;
+  std::string key_;
   size_t parts_ = 0;
 };
 
@@ -87,17 +111,40 @@ std::string from_utf16(std::string_view text) {
   return ascii;
 }
 
+void empty(Json& value) noexcept {  // NOLINT(misc-no-recursion): the nesting is limited
+  if (auto* list = value.get_ptr<Json::array_t*>()) {
+    for (Json& item : *list) empty(item);
+    list->clear();
+  } else if (auto* object = value.get_ptr<Json::object_t*>()) {
+    for (auto& entry : *object) empty(entry.second);
+    object->clear();
+  }
+}
+
 std::string field(const char* name) { return text("field '", name, "'"); }
 
 }  // namespace
 
-Json parse_json(std::string_view text) {
+Document::Document(std::string_view text) {
   std::string converted;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     text = converted = from_utf16(text);
-  Checker checker;
-  Json::sax_parse(text, &checker);
-  return Json::parse(text);
+  try {
+    for (Json* root : {static_cast<Json*>(nullptr), &root_}) {
+      Parser parser(root);
+      Json::sax_parse(text, &parser);
+    }
+  } catch (...) {
+    empty(root_);
+    throw;
+  }
+}
+
+Document::~Document() { empty(root_); }
+
+bool is_text(const Json& value, std::string_view text) {
+  const auto* string = value.get_ptr<const std::string*>();
+  return string != nullptr && *string == text;
 }
 
 void refuse_json(std::string_view subject, const Json& value, std::string_view expected) {

@@ -8,10 +8,26 @@
 
 namespace od::rt {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
-// UTF-8, or UTF-16 with a byte-order mark. Refuses a repeated key, and what is over a limit.
-Json parse_json(std::string_view text);
+// Json's destructor allocates unless its lists and objects are empty, and so would end the process
+// when memory runs out. This owner empties them first.
+class Document {
+ public:
+  // UTF-8, or UTF-16 with a byte-order mark. Refuses a repeated key, and what is over a limit.
+  explicit Document(std::string_view text);
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+  ~Document();
+
+  [[nodiscard]] const Json& root() const { return root_; }
+
+ private:
+  Json root_;
+};
+
+// Json's own comparison allocates, and may not throw.
+bool is_text(const Json& value, std::string_view text);
 
 // Throws that `subject` is something else than expected.
 [[noreturn]] void refuse_json(std::string_view subject, const Json& value,

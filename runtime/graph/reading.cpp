@@ -26,8 +26,9 @@ Number number_of(const Json& value, std::string_view subject) {
   if (value.is_number_unsigned()) return value.get<uint64_t>();
   if (value.is_number_integer()) return value.get<int64_t>();
   if (value.is_number_float()) return value.get<double>();
-  if (value == "nan") return NAN;
-  if (value == "inf" || value == "-inf") return value == "inf" ? INFINITY : -INFINITY;
+  if (is_text(value, "nan")) return NAN;
+  if (is_text(value, "inf")) return INFINITY;
+  if (is_text(value, "-inf")) return -INFINITY;
   refuse_json(subject, value, "a number");
 }
 
@@ -144,7 +145,7 @@ class Reader {
   // The version comes first: a newer one may have any fields.
   void check_format() const {
     const Json* format = file_.find("format");
-    if (format == nullptr || *format != kGraphFormat) {
+    if (format == nullptr || !is_text(*format, kGraphFormat)) {
       fail(OD_ERROR_DATA, "it is not a graph: field 'format' is not \"", kGraphFormat, "\"");
     }
     const uint32_t version = file_.count("version");
@@ -293,8 +294,8 @@ class Reader {
 
 Definition read_graph(std::string_view json, const od_host& host) {
   if (json.size() > kLargestGraphFile) fail(OD_ERROR_DATA, "it is over the limit of 16 MiB");
-  const Json document = parse_json(json);
-  return Reader(document, host).read();
+  const Document document(json);
+  return Reader(document.root(), host).read();
 }
 
 }  // namespace od::rt

@@ -6,58 +6,59 @@
 namespace od::rt {
 namespace {
 
+// Only single values go through Json: see Document.
+template <class Value>
+std::string json_of(const Value& value) {
+  return Json(value).dump();
+}
+
 // JSON's numbers are all finite.
-Json real(double number) {
-  if (std::isnan(number)) return "nan";
-  if (std::isinf(number)) return number > 0 ? "inf" : "-inf";
-  return number;
+std::string json_of(double number) {
+  if (std::isnan(number)) return json_of("nan");
+  if (std::isinf(number)) return json_of(number > 0 ? "inf" : "-inf");
+  return Json(number).dump();
 }
 
-Json json_of(const od_value& value) {
-  Json list = Json::array();
+std::string joined(const auto& items, const auto& write) {
+  std::string all;
+  for (const auto& item : items) all += text(all.empty() ? "" : ",", write(item));
+  return all;
+}
+
+std::string list_of(const auto& items) {
+  return text("[", joined(items, [](auto item) { return json_of(item); }), "]");
+}
+
+std::string json_of(const od_value& value) {
   switch (value.type) {
-    case OD_VALUE_BOOL: return value.integer != 0;
-    case OD_VALUE_INT: return value.integer;
-    case OD_VALUE_FLOAT: return real(value.real);
-    case OD_VALUE_STRING: return value.text;
-    case OD_VALUE_DTYPE: return name_of(value.dtype);
-    case OD_VALUE_INTS:
-      for (const int64_t item : std::span(value.integers, value.count)) list.push_back(item);
-      return list;
-    case OD_VALUE_FLOATS:
-      for (const double item : std::span(value.reals, value.count)) list.push_back(real(item));
-      return list;
-    default: return nullptr;
+    case OD_VALUE_BOOL: return json_of(value.integer != 0);
+    case OD_VALUE_INT: return json_of(value.integer);
+    case OD_VALUE_FLOAT: return json_of(value.real);
+    case OD_VALUE_STRING: return json_of(value.text);
+    case OD_VALUE_DTYPE: return json_of(name_of(value.dtype));
+    case OD_VALUE_INTS: return list_of(std::span(value.integers, value.count));
+    case OD_VALUE_FLOATS: return list_of(std::span(value.reals, value.count));
+    default: return "null";
   }
 }
 
-Json json_of(const std::string& name, const Constant& constant) {
+std::string line_for(const std::string& name, const Constant& constant) {
   const DLDataType dtype = constant.view().dtype();
-  Json entry{{"name", name}, {"dtype", name_of(dtype)}};
-  if (constant.adapts()) entry["adapts"] = true;
-  Json& shape = entry["shape"] = Json::array();
-  for (const int64_t extent : constant.view().shape()) shape.push_back(extent);
-  Json& values = entry["values"] = Json::array();
-  for (const Number number : constant.numbers()) {
-    if (is_float(dtype)) {
-      values.push_back(real(static_cast<double>(number)));
-    } else if (dtype.code == kDLBool) {
-      values.push_back(number != 0);
-    } else if (number < 0) {
-      values.push_back(static_cast<int64_t>(number));
-    } else {
-      values.push_back(static_cast<uint64_t>(number));
-    }
-  }
-  return entry;
+  const std::string values = joined(constant.numbers(), [dtype](Number number) {
+    if (is_float(dtype)) return json_of(static_cast<double>(number));
+    if (dtype.code == kDLBool) return text(number != 0);
+    return number < 0 ? text(static_cast<int64_t>(number)) : text(static_cast<uint64_t>(number));
+  });
+  return text("{\"name\":", json_of(name), ",\"dtype\":", json_of(name_of(dtype)),
+              constant.adapts() ? ",\"adapts\":true" : "",
+              ",\"shape\":", list_of(constant.view().shape()), ",\"values\":[", values, "]}");
 }
 
-Json names_of(const Definition& graph, const std::vector<od_edge>& values) {
-  Json names = Json::array();
-  for (const od_edge value : values) {
-    names.push_back(value != OD_NO_EDGE ? Json(graph.values[value].name) : Json());
-  }
-  return names;
+std::string names_of(const Definition& graph, const std::vector<od_edge>& values) {
+  const auto name = [&](od_edge value) {
+    return value != OD_NO_EDGE ? json_of(graph.values[value].name) : "null";
+  };
+  return text("[", joined(values, name), "]");
 }
 
 std::string line_for(const Definition& graph, const Definition::Node& node) {
@@ -67,17 +68,16 @@ std::string line_for(const Definition& graph, const Definition::Node& node) {
          ": the operator is unnamed, and a graph is saved with its operators' registered names; "
          "give python_op a name=");
   }
-  Json attributes = Json::object();
-  for (const od_value* value : Items(node.prepared->blank_call().attrs)) {
-    attributes[value->name] = json_of(*value);
-  }
-  Json entry{{"id", node.id}, {"op", op.name}, {"version", op.version}};
-  entry["inputs"] = names_of(graph, node.inputs);
-  entry["outputs"] = names_of(graph, node.outputs);
-  entry["attributes"] = std::move(attributes);
-  if (const Device* device = node.prepared->device()) entry["device"] = device->name();
+  const auto attribute = [](const od_value* value) {
+    return text(json_of(value->name), ":", json_of(*value));
+  };
+  const Device* device = node.prepared->device();
   try {
-    return entry.dump();
+    return text("{\"id\":", node.id, ",\"op\":", json_of(op.name), ",\"version\":", op.version,
+                ",\"inputs\":", names_of(graph, node.inputs),
+                ",\"outputs\":", names_of(graph, node.outputs), ",\"attributes\":{",
+                joined(Items(node.prepared->blank_call().attrs), attribute), "}",
+                device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
   } catch (const Json::type_error&) {
     fail(OD_ERROR_VALUE, node.label(), ": an attribute is not UTF-8, so JSON cannot hold it");
   }
@@ -95,7 +95,7 @@ std::string section(const char* name, const std::vector<std::string>& entries) {
 std::string write_graph(const Definition& graph) {
   std::vector<std::string> constants;
   for (const Definition::Value& value : graph.values) {
-    if (value.constant) constants.push_back(json_of(value.name, *value.constant).dump());
+    if (value.constant) constants.push_back(line_for(value.name, *value.constant));
   }
   std::vector<std::string> nodes;
   nodes.reserve(graph.nodes.size());
@@ -103,18 +103,19 @@ std::string write_graph(const Definition& graph) {
   std::vector<std::string> outputs;
   outputs.reserve(graph.outputs.size());
   for (const auto& [name, value] : graph.outputs) {
-    outputs.push_back(Json{{"name", name}, {"value", graph.values[value].name}}.dump());
+    outputs.push_back(
+        text("{\"name\":", json_of(name), ",\"value\":", json_of(graph.values[value].name), "}"));
   }
-  std::string json = text(
-      "{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", kGraphFormatVersion,
-      ",\n  \"inputs\": ", names_of(graph, graph.inputs).dump(), section("constants", constants),
-      section("nodes", nodes), section("outputs", outputs), "\n}\n");
+  std::string json =
+      text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", kGraphFormatVersion,
+           ",\n  \"inputs\": ", names_of(graph, graph.inputs), section("constants", constants),
+           section("nodes", nodes), section("outputs", outputs), "\n}\n");
   // What is saved must open again.
   if (json.size() > kLargestGraphFile) {
     fail(OD_ERROR_UNSUPPORTED, "the graph takes ", json.size(),
          " bytes as JSON, over the limit of 16 MiB; make its large constants inputs");
   }
-  (void)parse_json(json);
+  (void)Document(json);
   return json;
 }
 

@@ -137,9 +137,9 @@ std::unique_ptr<Feed> CallbackSource::open(const FeedOptions& options) {
 }  // namespace
 
 Ref<Source> make_callback_source(const od_source_desc& desc) {
-  const od_source_desc whole = read_sized(desc, "od_source_desc");
+  const od_source_desc whole = read_known(desc, "od_source_desc");
   try {
-    need(whole.next, "od_source_desc.next");
+    need(read_sized(desc, "od_source_desc").next, "od_source_desc.next");
     return make_ref<CallbackSource>(whole);
   } catch (...) {
     if (whole.destroy != nullptr) whole.destroy(whole.data);

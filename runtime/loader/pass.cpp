@@ -75,14 +75,22 @@ bool Pass::wait(double seconds) {
 }
 
 std::unique_ptr<Batch> Pass::next() {
-  if (!pipeline_) return nullptr;
+  try {
+    return pipeline_ ? take() : nullptr;
+  } catch (...) {
+    finish();
+    throw;
+  }
+}
+
+std::unique_ptr<Batch> Pass::take() {
   begin_waiting();
   Pipeline::Outcome outcome = pipeline_->take();
   const Loader::Wait wait{stopwatch_.lap(), std::exchange(consuming_, std::nullopt).value_or(0),
                           std::exchange(is_first_, false)};
+  if (outcome.failure) std::rethrow_exception(outcome.failure);
   if (!outcome.batch) {
     finish();
-    if (outcome.failure) std::rethrow_exception(outcome.failure);
     loader_->note_end(start_.ticket, wait);
     return nullptr;
   }

@@ -23,6 +23,7 @@ class Pass : public od_pass {
 
  private:
   void begin_waiting();
+  std::unique_ptr<Batch> take();
   void finish() noexcept;
 
   const Ref<Loader> loader_;

@@ -11,6 +11,16 @@ constexpr size_t kSamplesPerClaim = 8;
 // Readers mostly wait, for a disk or a server. A runner's kernels use all of the pool's threads.
 constexpr int kFewestReaders = 4, kMostReaders = 8, kMostRunners = 4;
 
+template <class Body>
+std::exception_ptr failure_of(const Body& body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 }  // namespace
 
 Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
@@ -59,8 +69,11 @@ void Pipeline::read_batches(bool draws) {
       const std::span claim = rest.first(std::min(rest.size(), kSamplesPerClaim));
       work.claimed += claim.size();
       lock.unlock();
-      for (Sample& sample : claim) sample.read(loader_->source().base());
+      const std::exception_ptr failure = failure_of([&] {
+        for (Sample& sample : claim) sample.read(loader_->source().base());
+      });
       lock.lock();
+      if (failure) work.outcome.failure = failure;
       work.read += claim.size();
       if (work.read == work.draw.samples.size()) for_runners_.notify_all();
     } else if (is_exhausted_) {
@@ -74,16 +87,19 @@ void Pipeline::read_batches(bool draws) {
 }
 
 void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
-  Work& work = window_.emplace_back(Work{{nullptr, nullptr, StageTimes(loader_->graph())}});
+  last_failure_ = failure_of(
+      [this] { window_.emplace_back(Work{{nullptr, nullptr, StageTimes(loader_->graph())}}); });
   for_runners_.notify_all();
+  if (last_failure_) {
+    is_exhausted_ = true;
+    for_readers_.notify_all();
+    for_consumer_.notify_all();
+    return;
+  }
+  Work& work = window_.back();
   lock.unlock();
   Draw drawn;
-  std::exception_ptr failure;
-  try {
-    drawn = feed_->next();
-  } catch (...) {
-    failure = std::current_exception();
-  }
+  std::exception_ptr failure = failure_of([&] { drawn = feed_->next(); });
   const bool is_full = std::ssize(drawn.samples) == loader_->options().batch_size;
   if (!is_full && loader_->has(OD_LOADER_DROP_LAST)) drawn = {};
   lock.lock();
@@ -116,13 +132,11 @@ void Pipeline::run_batches() {
     {
       Draw drawn = std::exchange(work.draw, {});
       lock.unlock();
-      try {
-        if (!drawn.samples.empty()) {
+      if (!drawn.samples.empty() && !outcome.failure) {
+        outcome.failure = failure_of([&] {
           outcome.batch = assemble({*loader_, selection_, host_cache_, is_stopped_},
                                    std::move(drawn), outcome.times);
-        }
-      } catch (...) {
-        outcome.failure = std::current_exception();
+        });
       }
     }
     lock.lock();
@@ -146,7 +160,7 @@ Pipeline::Outcome Pipeline::take() {
   std::unique_lock lock(mutex_);
   for_consumer_.wait(lock, [this] { return has_outcome(); });
   if (is_stopped_) fail(OD_ERROR_FAILED, "the pass has been stopped, since the process is ending");
-  if (window_.empty()) return {nullptr, nullptr, StageTimes(nullptr)};
+  if (window_.empty()) return {nullptr, last_failure_, StageTimes(nullptr)};
   Outcome outcome = std::move(window_.front().outcome);
   window_.pop_front();
   for_readers_.notify_all();

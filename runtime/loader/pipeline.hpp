@@ -53,7 +53,8 @@ class Pipeline {
 
   std::mutex mutex_;
   std::condition_variable for_readers_, for_runners_, for_consumer_;
-  std::deque<Work> window_;  // the batches that have not been handed out, in order
+  std::deque<Work> window_;          // the batches that have not been handed out, in order
+  std::exception_ptr last_failure_;  // why the window could not take another batch
   bool is_exhausted_ = false;
   int running_ = 0;
   std::vector<std::thread> threads_;

@@ -178,7 +178,7 @@ const Item* const* Descriptor::keep_structs(const Item* const* list, const char*
                                             const Own& own) {
   return keep_list(list, [&](const Item* item) {
     auto* copy =
-        std::pmr::polymorphic_allocator<>(&memory_).new_object<Item>(read_sized(*item, type));
+        std::pmr::polymorphic_allocator<>(&memory_).new_object<Item>(read_known(*item, type));
     own(*copy);
     return copy;
   });

@@ -59,7 +59,7 @@ Op::Op(Plugin& plugin, const od_op_desc& original)
 
 Ref<Op> Op::make(Plugin& plugin, const od_op_desc& original) {
   try {
-    return Ref<Op>::adopt(new Op(plugin, read_sized(original, "od_op_desc")));
+    return Ref<Op>::adopt(new Op(plugin, read_known(original, "od_op_desc")));
   } catch (...) {
     discard(&original);
     throw;
@@ -70,7 +70,7 @@ Op::~Op() { discard(&desc()); }
 
 void discard(const od_op_desc* desc) noexcept {
   try {
-    const od_op_desc whole = read_sized(*desc, "od_op_desc");
+    const od_op_desc whole = read_known(*desc, "od_op_desc");
     if (whole.destroy != nullptr) whole.destroy(whole.data);
   } catch (...) {  // NOLINT(bugprone-empty-catch): too malformed to have data
   }

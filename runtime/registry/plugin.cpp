@@ -20,7 +20,7 @@ Plugin::Plugin(std::string path, const FileIdentity& identity, const od_host& ho
     fail(OD_ERROR_VERSION, "it needs plugin ABI ", desc->abi_major, ".", desc->abi_minor,
          ", and this runtime has ", OD_ABI_MAJOR, ".", OD_ABI_MINOR);
   }
-  desc_ = read_sized(*desc, "od_plugin_desc");
+  desc_ = read_known(*desc, "od_plugin_desc");
   name_ = desc_.name != nullptr ? desc_.name : "";
   if (!is_identifier(name_)) {
     fail(OD_ERROR_PLUGIN, "it is named '", name_, "'; expected letters, digits and '_'");

@@ -15,7 +15,7 @@ class ForeignStorage final : public Storage {
   // The layout, with a description of its buffer that lasts as long as this.
   DLTensor keep(DLTensor layout) {
     if (is_in_buffer(layout.device) && layout.data != nullptr) {
-      own_buffer_ = read_sized(*static_cast<od_vulkan_buffer*>(layout.data), "od_vulkan_buffer");
+      own_buffer_ = read_known(*static_cast<od_vulkan_buffer*>(layout.data), "od_vulkan_buffer");
       layout.data = &own_buffer_;
     }
     return layout;
@@ -93,7 +93,7 @@ TensorPtr export_tensor(const od_tensor* tensor, const od_stream* consumer) {
   if (!device.is_host()) {
     Queues queues(consumer, thread_blocks());
     check_stream_device(queues, device.id());
-    const uint64_t flags = consumer != nullptr ? read_sized(*consumer, "od_stream").flags : 0;
+    const uint64_t flags = consumer != nullptr ? read_stream(*consumer).flags : 0;
     exported->export_to(queues.on(device), (flags & OD_STREAM_TRANSIENT) != 0);
   }
   return exported;

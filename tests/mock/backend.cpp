@@ -23,7 +23,8 @@ using Clock = std::chrono::steady_clock;
 using Time = std::shared_future<Clock::time_point>;
 
 thread_local int current = -1;
-thread_local std::vector<const char*> ranges;
+thread_local std::array<const char*, 64> ranges{""};
+thread_local size_t depth = 0;
 
 void require(bool holds, const char* what) {
   if (holds) return;
@@ -59,9 +60,16 @@ class MockBackend final : public od::rt::Backend, public Control {
     const std::scoped_lock lock(mutex_);
     State& state = devices_.at(device);
     if (kind == Memory::kDevice && state.used + bytes > state.limit) return nullptr;
+    if (allocations_left_ == 0) return nullptr;
+    --allocations_left_;
     auto* memory = static_cast<std::byte*>(::operator new(bytes, kAlignment));
     std::memset(memory, kFreshByte, bytes);
-    live_[memory] = {bytes, device, kind};
+    try {
+      live_[memory] = {bytes, device, kind};
+    } catch (const std::bad_alloc&) {
+      ::operator delete(memory, kAlignment);
+      throw;
+    }
     state.used += kind == Memory::kDevice ? bytes : 0;
     ++state.counters.allocations;
     return memory;
@@ -69,7 +77,6 @@ class MockBackend final : public od::rt::Backend, public Control {
 
   // Unlike a GPU's driver, it does not wait for queued work first.
   void free(int device, Memory kind, void* memory) noexcept override {
-    constexpr size_t kQuarantine = 16;
     const std::scoped_lock lock(mutex_);
     const auto found = live_.find(static_cast<std::byte*>(memory));
     require(found != live_.end() && found->second.device == device && found->second.kind == kind,
@@ -78,10 +85,8 @@ class MockBackend final : public od::rt::Backend, public Control {
     devices_[device].used -= kind == Memory::kDevice ? found->second.bytes : 0;
     ++devices_[device].counters.frees;
     live_.erase(found);
-    freed_.push_back(memory);
-    if (freed_.size() <= kQuarantine) return;
-    ::operator delete(freed_.front(), kAlignment);
-    freed_.pop_front();
+    ::operator delete(std::exchange(quarantine_[frees_++ % quarantine_.size()], memory),
+                      kAlignment);
   }
 
   void transfer(int device, void* stream, Direction direction, void* to, const void* from,
@@ -187,8 +192,8 @@ class MockBackend final : public od::rt::Backend, public Control {
     });
   }
 
-  void begin_range(const char* name) noexcept override { ranges.push_back(name); }
-  void end_range() noexcept override { ranges.pop_back(); }
+  void begin_range(const char* name) noexcept override { ranges[++depth] = name; }
+  void end_range() noexcept override { --depth; }
 
   void launch(void* stream, Task task) override {
     if (current < 0) throw std::runtime_error("no mock device is current");
@@ -216,12 +221,16 @@ class MockBackend final : public od::rt::Backend, public Control {
     const std::scoped_lock lock(mutex_);
     devices_.at(device).limit = bytes;
   }
+  void limit_allocations(uint64_t count) override {
+    const std::scoped_lock lock(mutex_);
+    allocations_left_ = count;
+  }
   Counters counters(int device) override {
     const std::scoped_lock lock(mutex_);
     return devices_.at(device).counters;
   }
 
-  const char* current_range() override { return ranges.empty() ? "" : ranges.back(); }
+  const char* current_range() override { return ranges[depth]; }
 
  private:
   struct State {
@@ -275,7 +284,9 @@ class MockBackend final : public od::rt::Backend, public Control {
   std::recursive_mutex mutex_;
   std::array<State, kDevices> devices_;
   std::map<const std::byte*, Allocation> live_;
-  std::deque<void*> freed_;
+  std::array<void*, 16> quarantine_{};
+  size_t frees_ = 0;
+  uint64_t allocations_left_ = UINT64_MAX;
   std::deque<Stream> streams_;
   std::deque<Event> events_;
 };

@@ -36,6 +36,8 @@ class Control {
   virtual void drain() = 0;
 
   virtual void limit_memory(int device, uint64_t bytes) = 0;
+  // After that many more, of any kind and on any device, all fail.
+  virtual void limit_allocations(uint64_t count) = 0;
   virtual Counters counters(int device) = 0;
 
   // The name that a profiler would give to what the calling thread queues now, or "".

@@ -207,3 +207,18 @@ def test_a_device_buffer_that_a_function_reuses_is_copied_and_then_let_go(kit, m
     watch = weakref.ref(buffer)
     del op, buffer
     assert watch() is None
+
+
+def test_a_default_stream_is_true_and_equals_only_its_own_devices(mock):
+    seen = []
+
+    def note(x):
+        seen.append(od.current_stream())
+        return x
+
+    op = od.python_op(note, arrays="dlpack", devices=["mock"])
+    for device in ("mock:0", "mock:1", "mock:1"):
+        op(np.zeros(1), device=device)
+    assert all(seen)
+    assert seen[0] != seen[1] == seen[2] == 0
+    assert len(set(seen)) == 2

@@ -268,3 +268,50 @@ def test_tvm_ffi_and_opdock_exchange_through_the_api():
     echoed = tvm_ffi.get_global_func("testing.echo")(tensor)
     assert (type(echoed), echoed.data_ptr()) == (od.Tensor, tensor.data_ptr())
     assert od.ops.core.copy(tvm_ffi.from_dlpack(tensor)).numpy().tolist() == [0, 1, 2]
+
+
+def test_out_is_refused_where_the_exchange_api_says_read_only():
+    """Only the managed form has flags."""
+    array, held = read_only(np.zeros(3)), []
+
+    def give(_, result):
+        held.append(opened(array.__dlpack__(max_version=(1, 0))))
+        copy = Versioned(held[-1].version, flags=held[-1].flags, tensor=held[-1].tensor)
+        held.append(copy)
+        ctypes.c_void_p.from_address(result).value = ctypes.addressof(copy)
+        return 0
+
+    def lend(_, result):
+        held.append(opened(array.__dlpack__(max_version=(1, 0))))
+        ctypes.memmove(result, ctypes.byref(held[-1].tensor), ctypes.sizeof(DLTensor))
+        return 0
+
+    kinds = dict(Exchange._fields_)
+    api = Exchange(
+        (1, 3), managed_from=kinds["managed_from"](give), view_from=kinds["view_from"](lend)
+    )
+    name = b"dlpack_exchange_api"
+    wrap = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    capsule = wrap(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(api), name, None)
+    frozen = type("Frozen", (), {"__dlpack_c_exchange_api__": capsule})()
+    assert od.ops.core.copy(frozen).numpy().tolist() == [0, 0, 0]
+    with pytest.raises(od.Error, match="read-only"):
+        od.op("core.copy").prepare()(frozen, out=frozen)
+
+
+def test_out_is_refused_where_its_producer_gives_a_copy():
+    def mark(managed):
+        managed.flags |= IS_COPIED
+
+    with pytest.raises(BufferError, match="gives only a copy"):
+        od.ops.core.copy(np.ones(3), out=Producer(np.zeros(3), mark))
+
+
+def test_pinned_memory_is_given_as_the_device_that_was_asked_for():
+    def pin(managed):
+        managed.tensor.device[0] = 3
+
+    pinned = od.from_dlpack(Producer(np.arange(3), pin))
+    for asked, kind in [(None, 3), ((3, 0), 3), ((1, 0), 1)]:
+        given = opened(pinned.__dlpack__(max_version=(1, 0), dl_device=asked)).tensor
+        assert (given.device[0], given.data) == (kind, pinned.data_ptr())

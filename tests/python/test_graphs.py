@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import inspect
 import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -217,3 +218,9 @@ def test_a_wrong_call_is_refused(x):
     ]:
         with pytest.raises(od.Error, match=message):
             graph(*inputs, **options)
+
+
+def test_an_input_named_as_an_option_goes_by_the_name_in_the_signature():
+    graph = od.trace(lambda seed: seed + seed)
+    assert next(iter(inspect.signature(graph).parameters)) == "seed_"
+    assert graph(seed_=np.array([2])).tolist() == [4]

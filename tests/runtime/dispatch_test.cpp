@@ -197,8 +197,7 @@ TEST_CASE("the caller's allocator makes the outputs, and gets them back if the c
   Counted made(memory);
   od::RunOptions options;
   options.allocate_data = &made;
-  options.allocate = [](void* data, const od_shape*, const DLDevice*,
-                        od_tensor** tensor) -> od_status {
+  options.allocate = [](void* data, od_allocation*, od_tensor** tensor) -> od_status {
     *tensor = static_cast<Counted*>(data)->get();
     return OD_OK;
   };
@@ -208,6 +207,20 @@ TEST_CASE("the caller's allocator makes the outputs, and gets them back if the c
   CHECK_FAILS(OD_ERROR_VALUE, "is int32 2; expected int32 1",
               twice().run({tensor_of(Numbers{1})}, options));
   CHECK(made.ended() == 2);
+}
+
+TEST_CASE("the caller's allocator knows what it makes, and says why it cannot") {
+  od::RunOptions options;
+  options.allocate = [](void*, od_allocation* request, od_tensor** tensor) -> od_status {
+    request->message = "the arena is full";
+    if (request->sample == 1 && request->output == 0) return OD_ERROR_MEMORY;
+    return od_tensor_empty(request->shape, &request->device, nullptr, tensor);
+  };
+  const od::Tensor x = tensor_of(Numbers{1, 2});
+  CHECK_FAILS(
+      OD_ERROR_MEMORY,
+      "sample 1: the caller's allocator did not make output 'y' (int32 2): the arena is full",
+      twice().run_batch({{x, x}}, options));
 }
 
 }  // namespace test

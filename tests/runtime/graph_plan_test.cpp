@@ -59,7 +59,7 @@ TEST_CASE("a value that two nodes need elsewhere is moved once") {
   const od_edge x = builder.input("x");
   builder.output("a", builder.node(twice(), {x}));
   builder.output("b", builder.node(twice(), {x}));
-  const od::GraphPlan plan = builder.finish().explain(&kMock1);
+  const od::GraphPlan plan = builder.finish().explain(od::GraphOptions(&kMock1));
   CHECK(steps_of(*plan) == "^DD");
   CHECK(std::string(plan->text).starts_with("transfer x from cpu to mock:1, for input 'x' of "));
 }

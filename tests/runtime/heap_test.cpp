@@ -1,31 +1,14 @@
 // The hot path's promise: with outputs given, a warm call does not touch the heap.
-#include <cstdlib>
+#include "support/heap.hpp"
 
 #include "support/ops.hpp"
-
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-namespace {
-thread_local int64_t allocations = 0;
-}
-
-// NOLINTBEGIN: glibc's own names, by which this program's malloc stands in front of its
-extern "C" void* __libc_malloc(size_t bytes);
-extern "C" void* __libc_memalign(size_t alignment, size_t bytes);
-extern "C" void* malloc(size_t bytes) {
-  ++allocations;
-  return __libc_malloc(bytes);
-}
-extern "C" void* aligned_alloc(size_t alignment, size_t bytes) {
-  ++allocations;
-  return __libc_memalign(alignment, bytes);
-}
-// NOLINTEND
 
 namespace test {
 
 namespace {
 
 void check_warm_calls(DLDevice device) {
+  if (!has_heap_hooks()) return;
   const od::Prepared sobel("image.sobel", "border=zero");
   const od::Stream stream(device);
   const od::RunOptions options(stream.get());
@@ -38,17 +21,17 @@ void check_warm_calls(DLDevice device) {
     }
     int64_t fewest = INT64_MAX;
     for (int round = 0; round < 8; ++round) {
-      const int64_t before = allocations;
+      const int64_t before = allocations();
       od::check(od_run_batch(sobel.get(), batch_size, pointers.data(), 1, &pointers[batch_size], 1,
                              &options));
-      fewest = std::min(fewest, allocations - before);
+      fewest = std::min(fewest, allocations() - before);
       stream.synchronize();
     }
     CHECK(fewest == 0);
   }
-  const int64_t before = allocations;
+  const int64_t before = allocations();
   (void)od::Tensor::empty({kU8, {1}});
-  CHECK(allocations > before);
+  CHECK(allocations() > before);
 }
 
 }  // namespace
@@ -58,8 +41,3 @@ TEST_CASE("a warm call with given outputs allocates nothing [cpu]") { check_warm
 CUDA_TEST("a warm call with given outputs allocates nothing") { check_warm_calls(device); }
 
 }  // namespace test
-#else
-TEST_CASE("a warm call with given outputs allocates nothing") {
-  test::skip_reason() = "the sanitizer has its own malloc";
-}
-#endif

@@ -17,11 +17,6 @@ std::string all_names() {
 
 int32_t answer() { return read<int32_t>(od::Prepared("answer.give")())[0]; }
 
-bool is_mapped(const std::string& path) {
-  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  return handle != nullptr && dlclose(handle) == 0;
-}
-
 // As a linker does: a new file under the old name.
 void replace(const std::string& path, const std::string& fixture) {
   fs::remove(path);

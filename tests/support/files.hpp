@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <string>
@@ -9,6 +11,11 @@ namespace test {
 // A file that was built beside the tests.
 inline std::string built(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+inline bool is_mapped(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr && dlclose(handle) == 0;
 }
 
 class TemporaryFolder {

@@ -23,9 +23,7 @@ od::Operator define(od_op_desc desc) {
   desc.flags |= OD_OP_UNLISTED;
   od_op* handle = nullptr;
   od::check(registry().add_op(door(), &desc, &handle));
-  od::Operator op(handle);
-  od_op_release(handle);
-  return op;
+  return od::Operator(handle);
 }
 
 void twice_cpu(od::In<int32_t> x, od::Out<int32_t> y) {

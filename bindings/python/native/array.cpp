@@ -65,7 +65,7 @@ void Array::open(nb::handle object, Use use, od_dtypes dtypes) {
     switch (type_->protocol) {
       case Protocol::kOurs: ours_ = tensor_of(object).get(); break;
       case Protocol::kNumpy: open_numpy(use); break;
-      case Protocol::kExchange: open_exchange(); break;
+      case Protocol::kExchange: open_exchange(use); break;
       case Protocol::kDunder: open_dunder(); break;
       case Protocol::kCapsule: take(consume_capsule(object)); break;
       case Protocol::kOther: open_other(use, dtypes); break;
@@ -73,6 +73,7 @@ void Array::open(nb::handle object, Use use, od_dtypes dtypes) {
   } catch (const nb::python_error& error) {
     explain(error, kBufferError, kNotShared);
   }
+  if (is_copy_ && use == Use::kWrite) fail(kBufferError, "gives only a copy of itself to write to");
 }
 
 void Array::open_numpy(Use use) {
@@ -90,9 +91,10 @@ void Array::open_numpy(Use use) {
   open_numpy(Use::kWrite);
 }
 
-void Array::open_exchange() {
+void Array::open_exchange(Use use) {
   const auto borrow = type_->exchange->dltensor_from_py_object_no_sync;
-  if (borrow == nullptr) {
+  // A borrowed tensor cannot say that it is read-only, which none of PyTorch's is.
+  if (borrow == nullptr || (use == Use::kWrite && !type_->is_torch)) {
     export_managed();
   } else if (borrow(object_.ptr(), &tensor_.dl_tensor) != 0) {
     nb::raise_python_error();

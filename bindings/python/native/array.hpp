@@ -46,7 +46,7 @@ class Array {
 
  private:
   void open_numpy(Use use);
-  void open_exchange();
+  void open_exchange(Use use);
   void open_dunder();
   void open_other(Use use, od_dtypes dtypes);
   void export_with(nb::handle stream, nb::handle device, nb::handle copy);

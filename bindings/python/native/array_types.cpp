@@ -38,7 +38,6 @@ ArrayType examine(PyTypeObject* type) {
   } else if (found.exchange != nullptr) {
     found.protocol = Protocol::kExchange;
     found.has_streams = true;
-    found.lends = found.exchange->dltensor_from_py_object_no_sync != nullptr;
   } else if (nb::hasattr(object, "__dlpack__")) {
     found.protocol = Protocol::kDunder;
   } else if (type == &PyCapsule_Type) {
@@ -50,6 +49,9 @@ ArrayType examine(PyTypeObject* type) {
   found.is_numpy = text_of(name) == "numpy";
   found.is_torch = text_of(name) == "torch";
   if (found.is_torch) found.requires_grad = torch::find_requires_grad(type);
+  if (found.is_torch && found.exchange != nullptr) {
+    found.lends = found.exchange->dltensor_from_py_object_no_sync != nullptr;
+  }
   found.is_immutable = nb::cast<bool>(framework.attr("is_immutable"));
   found.waits_to_export = nb::cast<bool>(framework.attr("waits_to_export"));
   found.has_cuda = nb::cast<bool>(framework.attr("has_cuda"));

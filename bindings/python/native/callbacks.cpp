@@ -87,7 +87,6 @@ Handle add_python_op(uintptr_t owner, nb::handle spec) {
                                       nb::cast<bool>(spec.attr("synchronizes"))};
   od_op* added = nullptr;
   const od_status status = python_plugin().add_op(plugin_at(owner), &desc, &definition, &added);
-  const detail::Handle<od_op, od_op_release> reference(added);
   // The descriptor is the caller's arguments, so a fault in it is no plugin's.
   if (status != OD_OK)
     fail(status == OD_ERROR_PLUGIN ? OD_ERROR_VALUE : status, od_error_message());

@@ -30,7 +30,7 @@ bool lend_by_exchange(PyObject* object, const ArrayType& type, Lent& lent) {
   view.shape = lent.shape.data();
   view.strides = lent.strides.data();
   lent.tensor.flags = 0;
-  return !type.is_torch || torch::is_plain(object, type, view);
+  return torch::is_plain(object, type, view);
 }
 
 bool lend(PyObject* object, const ArrayType& type, Lent& lent) {

@@ -65,10 +65,17 @@ nb::object dlpack(const TensorObject& self, nb::handle stream, nb::handle max_ve
   const od_stream* on = consumer && !is_host(wanted) ? &*consumer : nullptr;
   Tensor exported =
       export_to(copies ? copy_to(self.tensor, home_of(wanted), on) : self.tensor, consumer);
-  if (!is_versioned) return capsule_of(rewrap<DLManagedTensor>(std::move(exported)));
-  if (!copies) return capsule_of(exported.release());
+  // Pinned and managed memory may be asked for as the CPU's and the GPU's.
+  const DLDevice label = copies ? home_of(wanted) : wanted;
+  if (!is_versioned) {
+    auto* legacy = rewrap<DLManagedTensor>(std::move(exported));
+    legacy->dl_tensor.device = label;
+    return capsule_of(legacy);
+  }
+  if (!copies && same(label, here)) return capsule_of(exported.release());
   auto* flagged = rewrap<od_tensor>(std::move(exported));
-  flagged->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+  flagged->dl_tensor.device = label;
+  if (copies) flagged->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return capsule_of(flagged);
 }
 

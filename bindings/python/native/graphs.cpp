@@ -54,7 +54,9 @@ nb::object explain_graph(const GraphHandle& self, const nb::tuple& inputs, nb::h
   }
   const std::optional<DLDevice> where = device_or_none(device);
   od_graph_plan* made = nullptr;
-  run_released(od_graph_explain, self.graph.get(), where ? &*where : nullptr, homes.data(), &made);
+  const GraphOptions options(where ? &*where : nullptr);
+  run_released(od_graph_explain, self.graph.get(), homes.data(), static_cast<int32_t>(homes.size()),
+               &options, &made);
   return describe(*GraphPlan(made));
 }
 

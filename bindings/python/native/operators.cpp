@@ -21,9 +21,9 @@ Handle find(const nb::str& name) {
   }
   od_op* found = nullptr;
   const od_status status = without_gil([&] { return od_op_find(wanted.c_str(), &found); });
-  const detail::Handle<od_op, od_op_release> reference(found);
+  Operator op(found);
   settle(status);
-  return Handle(Operator(found));
+  return Handle(std::move(op));
 }
 
 nb::list names_and_plugins() {
@@ -152,7 +152,7 @@ Handle Handle::prepare(const nb::dict& keywords) {
         attributes.add(text_of(name), value);
       }
     }
-    return Handle(Operator(op_.get()), prepare(attributes, device));
+    return Handle(Operator::share(op_.get()), prepare(attributes, device));
   } catch (const Error& error) {
     refuse(error);
   }

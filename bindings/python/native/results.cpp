@@ -36,9 +36,9 @@ nb::object to_array(Tensor tensor, const ArrayType* type, bool is_sole) {
 
 void FrameworkAllocator::install(od_run_options& options) {
   options.allocate_data = this;
-  options.allocate = [](void* self, const od_shape* shape, const DLDevice* device,
-                        od_tensor** tensor) {
-    return static_cast<FrameworkAllocator*>(self)->allocate(*shape, *device, *tensor);
+  options.allocate = [](void* self, od_allocation* request, od_tensor** tensor) {
+    return static_cast<FrameworkAllocator*>(self)->allocate(*request->shape, request->device,
+                                                            *tensor);
   };
 }
 

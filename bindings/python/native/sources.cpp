@@ -11,6 +11,8 @@ namespace {
 
 using namespace nb::literals;
 
+constinit Lazy first_line("opdock._errors", "first_line");
+
 template <class Function, class... Args>
 Source make_source(Function function, Args... args) {
   od_source* made = nullptr;
@@ -76,6 +78,12 @@ class Cursor {
     sample.num_fields = static_cast<int32_t>(fields_.size());
   }
 
+  // For callers that cannot take the exception itself. The text lasts as the sample's would.
+  const char* describe(nb::handle exception) {
+    item_ = first_line(exception).attr("encode")("utf-8", "backslashreplace");
+    return PyBytes_AsString(item_.ptr());
+  }
+
  private:
   void open(nb::handle field) {
     Array& array = arrays_.emplace_back();
@@ -101,10 +109,15 @@ od_status next_sample(void* begin, od_sample* sample) noexcept {
     return true;
   });
   if (has_succeeded) return OD_OK;
-  sample->message = "it raised an exception";
   sample->payload_type = python::kExceptionPayload;
   sample->payload = Py_NewRef(nb::python_error().value().ptr());
   sample->destroy_payload = release_anywhere;
+  if (auto* cursor = static_cast<Cursor*>(sample->cursor)) {
+    sample->message = boundary(static_cast<const char*>(nullptr), [&] {
+      return cursor->describe(static_cast<PyObject*>(sample->payload));
+    });
+    PyErr_Clear();
+  }
   return OD_ERROR_FAILED;
 }
 

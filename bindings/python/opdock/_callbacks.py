@@ -63,7 +63,7 @@ class PythonOp(Op):
         self.__module__ = getattr(self.function, "__module__", None) or __name__
 
     @classmethod
-    def add(cls, definition: Definition, owner: int) -> "PythonOp":
+    def _add(cls, definition: Definition, owner: int) -> "PythonOp":
         """Hands the definition to the Python plugin."""
         given = definition
         # Only this object reaches an unnamed one. So the plugin need not keep the functions alive,
@@ -199,4 +199,4 @@ def python_op(
         takes_seed="seed" in parameters.options,
         synchronizes=bool(synchronize),
     )
-    return PythonOp.add(definition, loading.plugin if name is not None else 0)
+    return PythonOp._add(definition, loading.plugin if name is not None else 0)

@@ -1,6 +1,7 @@
 """Devices, their streams and their memory."""
 
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from . import _native
 from ._errors import ArgumentValueError
@@ -8,7 +9,8 @@ from ._errors import ArgumentValueError
 Pool = Literal["device", "pinned"]
 
 
-class DeviceInfo(NamedTuple):
+@dataclass(frozen=True)
+class DeviceInfo:
     """A device, or a backend that has none and says why in `unavailable`."""
 
     name: str
@@ -17,7 +19,8 @@ class DeviceInfo(NamedTuple):
     unavailable: str | None
 
 
-class PoolStats(NamedTuple):
+@dataclass(frozen=True)
+class PoolStats:
     """The figures of one of a device's two pools."""
 
     used_bytes: int
@@ -62,6 +65,19 @@ class Stream(int):
 
     def __repr__(self) -> str:
         return f"<opdock.Stream {self:#x} on {self.device}>"
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Stream):
+            return (self.ptr, self.device) == (other.ptr, other.device)
+        return self.ptr == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = int.__hash__
 
     def __reduce__(self) -> Any:
         raise TypeError("a stream cannot be copied or pickled")

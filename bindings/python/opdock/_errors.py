@@ -50,6 +50,10 @@ class DataError(Error, ValueError):
     """Encoded data is damaged, or over a limit."""
 
 
+class VersionError(PluginError, DataError):
+    """A plugin, a graph file or a loader's state needs another version of opdock or a plugin."""
+
+
 class DLPackError(Error, BufferError):
     """An array cannot be shared as it was asked for."""
 
@@ -89,7 +93,7 @@ _BY_CODE: dict[int, type[Error]] = {
     6: OutOfMemoryError,
     7: DeviceError,
     8: PluginError,
-    9: PluginError,
+    9: VersionError,
     10: DataError,
     11: FileError,
 }

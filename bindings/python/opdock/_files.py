@@ -86,4 +86,4 @@ def run_file(path: str, plugin: int) -> None:
     for name, value in list(vars(module).items()):
         is_public = name.isascii() and not name.startswith("_")
         if is_public and isinstance(value, PythonOp) and not value._definition.is_listed:
-            PythonOp.add(dataclasses.replace(value._definition, name=name, is_listed=True), plugin)
+            PythonOp._add(dataclasses.replace(value._definition, name=name, is_listed=True), plugin)

@@ -132,7 +132,7 @@ class Graph:
         return GraphPlan(where, tuple(GraphStep(*step) for step in steps), text)
 
     def _in_order(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
-        names = [argument.name for argument in self.inputs]
+        names = [input_parameter(argument, _OPTIONS).name for argument in self.inputs]
         if len(inputs) > len(names) or set(named) != set(names[len(inputs) :]):
             got = ", ".join([f"{len(inputs)} by position", *map(repr, named)])
             raise ArgumentTypeError(f"graph: its inputs are ({', '.join(names)}); got {got}")

@@ -6,12 +6,12 @@ import sys
 import weakref
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 from . import _native
 from ._arrays import array_class
 from ._checks import whole_number
-from ._errors import ArgumentTypeError, ArgumentValueError, DataError
+from ._errors import ArgumentTypeError, ArgumentValueError, DataError, VersionError
 from ._feeding import Feeder, as_source
 from ._graphs import Graph
 from ._settings import _policy
@@ -42,7 +42,8 @@ def _close_passes() -> None:
         running.close()
 
 
-class Skipped(NamedTuple):
+@dataclass(frozen=True)
+class Skipped:
     """A sample that was replaced: its index in the source, its file if any, and why."""
 
     sample: int
@@ -255,7 +256,7 @@ class Loader:
             raise ArgumentTypeError(f"the state is {state!r}; expected what state_dict gave")
         version = whole_number(state.get("version", 1), "the state's version", 1, _INT32)
         if version > _STATE_VERSION:
-            raise DataError(f"the state has version {version}, from a newer opdock")
+            raise VersionError(f"the state has version {version}, from a newer opdock")
         if odd := sorted(map(repr, set(state) ^ {"version", *_STATE_FIELDS})):
             raise DataError(f"the state is not a loader's: it differs in {', '.join(odd)}")
         self._handle.set_state(

@@ -34,11 +34,7 @@ std::string describe(const Report& report, const std::string& subject) {
     plugin_names.emplace_back(plugin->name);
   }
   od_op* found = nullptr;
-  if (od_op_find(subject.c_str(), &found) == OD_OK) {
-    const Operator op(found);
-    od_op_release(found);
-    return report.op(op);
-  }
+  if (od_op_find(subject.c_str(), &found) == OD_OK) return report.op(Operator(found));
   std::error_code ignored;
   if (subject.find('/') == std::string::npos && !subject.ends_with(".so") &&
       !std::filesystem::is_regular_file(subject, ignored)) {

@@ -52,9 +52,10 @@ impl Graph {
     /// Says how a run on `device` would go with inputs from the host: a line for each step.
     pub fn explain(&self, device: Device) -> Result<String> {
         let (graph, device) = (self.0.as_ptr(), device.into());
+        let options = sized!(od_graph_options { device: &device });
         // SAFETY: the plan is read before it is released.
         unsafe {
-            let plan = receive(|made| sys::od_graph_explain(graph, &device, ptr::null(), made))?;
+            let plan = receive(|made| sys::od_graph_explain(graph, ptr::null(), 0, &options, made))?;
             let lines = text(plan.as_ref().text);
             sys::od_graph_plan_release(plan.as_ptr());
             Ok(lines)
