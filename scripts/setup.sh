@@ -9,6 +9,7 @@ SYSTEM_PACKAGES=(
 VULKAN_TOOLS=(mesa-vulkan-drivers vulkan-validationlayers)
 # For the tests of the ABI and of the installed package.
 PACKAGING_TOOLS=(abigail-tools clang cmake git)
+FUZZ_TOOLS=(clang-19 libclang-rt-19-dev)
 
 export PATH="$PWD/.venv/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin"
 

@@ -77,9 +77,13 @@ sources = files(
   'runtime/loading_test.cpp',
   'runtime/pool_test.cpp',
   'runtime/services_test.cpp',
+  'runtime/starvation_test.cpp',
   'runtime/stream_test.cpp',
+  'runtime/stress_test.cpp',
   'runtime/tensor_test.cpp',
+  'runtime/version_test.cpp',
   'support/devices.cpp',
+  'support/heap.cpp',
   'support/main.cpp',
   'support/ops.cpp',
   'support/tensors.cpp',
@@ -136,3 +140,5 @@ alias_target('test-parts', tests, helpers, plugins, backends)
 # A C host of Python operators, as a program and as a library for a Python process.
 executable('host', 'fixtures/host.c', dependencies: [test_dep, opdock_dep])
 shared_module('host', 'fixtures/host.c', dependencies: [test_dep, opdock_dep])
+
+subdir('fuzz')

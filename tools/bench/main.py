@@ -15,10 +15,11 @@ import decode
 import loader
 import opdock as od
 import python_calls
+import scaling
 import vulkan
 from report import Row, table
 
-SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader", "bridges"]
+SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader", "bridges", "scaling"]
 
 
 def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -68,6 +69,7 @@ def main() -> None:
         "decode": decode.rows(not options.no_peers),
         "loader": loader.rows(not options.no_peers, wanted),
         "bridges": bridges.rows(),
+        "scaling": scaling.rows(),
     }
     results = []
     for name in options.only:
