@@ -30,8 +30,9 @@ if have_cuda
   cuda_args = ['--fmad=false', '--expt-relaxed-constexpr', '-Xfatbin=-compress-all']
   cuda_args += ['-Xcompiler=-fvisibility=hidden']
   gpu_archs = get_option('gpu_archs')
-  if gpu_archs == ['auto']
-    found = run_command(python, 'scripts/gpu_archs.py', nvcc.full_path(), '75', check: true)
+  if gpu_archs in [['auto'], ['all']]
+    wanted = gpu_archs == ['all'] ? 'all' : '75'
+    found = run_command(python, 'scripts/gpu_archs.py', nvcc.full_path(), wanted, check: true)
     gpu_archs = found.stdout().strip().split(',')
   endif
   foreach arch : gpu_archs

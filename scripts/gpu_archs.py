@@ -1,6 +1,7 @@
 """Prints the architectures of this machine's GPUs that nvcc knows, such as "80,90".
 
 Usage: gpu_archs.py NVCC FALLBACK
+       gpu_archs.py NVCC all       enough of those that nvcc knows to serve every GPU
 """
 
 import subprocess
@@ -17,6 +18,13 @@ def words_of(*command: str) -> list[str]:
         return []
 
 
+def covering(known: list[str]) -> list[int]:
+    """Code runs on the later GPUs of its major version."""
+    archs = sorted(int(name[3:]) for name in known if name[3:].isdigit())
+    first_of_major = {arch // 10: arch for arch in reversed(archs) if arch >= OLDEST}
+    return sorted(first_of_major.values())
+
+
 def main() -> None:
     """For a GPU that is newer than nvcc, the driver compiles the PTX of the last one."""
     nvcc, fallback = sys.argv[1:]
@@ -24,7 +32,7 @@ def main() -> None:
     known = words_of(nvcc, "--list-gpu-code")
     archs = {cap.replace(".", "") for cap in present}
     usable = sorted(int(arch) for arch in archs if f"sm_{arch}" in known and int(arch) >= OLDEST)
-    print(",".join(map(str, usable)) or fallback)
+    print(",".join(map(str, covering(known) if fallback == "all" else usable)) or fallback)
 
 
 if __name__ == "__main__":

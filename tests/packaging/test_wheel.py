@@ -4,6 +4,7 @@ One build serves for all: pip makes the same wheel for `pip install .` and for a
 """
 
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -40,11 +41,24 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def environment(wheel, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed") / "venv"
+def bundled_wheel(wheel, tmp_path_factory):
+    pytest.importorskip("auditwheel", reason="it comes with ./dev test --all")
+    if not Path("/etc/debian_version").exists():
+        pytest.skip("the licences of the bundled libraries are taken from Debian's packages")
+    folder = tmp_path_factory.mktemp("bundled")
+    subprocess.run([sys.executable, ROOT / "scripts/bundle_wheel.py", wheel, folder], check=True)
+    return next(folder.glob("opdock-*manylinux*.whl"))
+
+
+def install(wheel, folder):
     venv.create(folder, with_pip=True)
     subprocess.run([folder / "bin/pip", "install", "--quiet", wheel], check=True)
     return folder
+
+
+@pytest.fixture(scope="module", params=["wheel", "bundled_wheel"])
+def environment(request, tmp_path_factory):
+    return install(request.getfixturevalue(request.param), tmp_path_factory.mktemp("installed"))
 
 
 @pytest.fixture
@@ -69,6 +83,19 @@ def test_the_wheel_keeps_everything_inside_the_package(wheel):
     bridges = [*ROOT.glob("bindings/jax/*"), *ROOT.glob("bindings/tensorflow/*")]
     wanted += [f"sources/{path.parent.name}/{path.name}" for path in bridges]
     assert {f"opdock/{name}" for name in wanted} <= set(names)
+
+
+def test_the_bundled_wheel_needs_only_what_every_linux_has(bundled_wheel, tmp_path):
+    common = r"linux-vdso|ld-linux|lib(c|m|dl|pthread|rt|z|gcc_s|stdc\+\+)\.so"
+    folder = install(bundled_wheel, tmp_path)
+    binaries = [*folder.glob("lib/*/site-packages/opdock/**/*.so*")]
+    binaries += folder.glob("lib/*/site-packages/opdock/bin/opdock")
+    found = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=True).stdout
+    assert "libjpeg" in found
+    outside = [line for line in found.splitlines() if str(folder) not in line]
+    assert [line for line in outside if not re.search(common, line)] == []
+    licences = {path.name for path in folder.glob("lib/*/site-packages/opdock-*/licenses/*")}
+    assert {"LICENSE", "libhwy", "libjpeg", "libpng", "nanobind"} <= licences
 
 
 def test_the_command_and_the_package_agree_on_the_main_job(run, rocket):
