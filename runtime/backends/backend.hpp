@@ -67,6 +67,8 @@ class Backend {
   virtual bool is_done(int device, void* event) = 0;
   virtual void wait_on_host(int device, void* event) = 0;
   virtual void wait_on_stream(int device, void* event, void* stream) = 0;
+  // Waits for the work of every stream, where there is no memory for an event. False if it cannot.
+  virtual bool drain(int device) noexcept = 0;
 
   // Calls `end` once the graph that `stream` is capturing, and all made from it, are gone. `end`
   // may not call the backend. It is not called if this throws.
@@ -109,6 +111,6 @@ class Current {
 // A module's one export. It returns nullptr unless `build` is its own kBackendBuild.
 using BackendEntry = Backend* (*)(const char* build);
 constexpr const char* kBackendEntryName = "opdock_backend_entry";
-constexpr const char* kBackendBuild = OPDOCK_VERSION "/3";
+constexpr const char* kBackendBuild = OPDOCK_VERSION "/4";
 
 }  // namespace od::rt

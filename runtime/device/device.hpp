@@ -39,6 +39,8 @@ class Device {
   std::byte* allocate(Memory kind, size_t bytes);
   void free(Memory kind, void* memory) const noexcept;
   void trim();
+  // Waits for all work, and allocates nothing. False if it cannot.
+  [[nodiscard]] bool drain() const noexcept { return !is_inherited() && backend_.drain(ordinal()); }
 
   Fence::Spares& spare_fences() { return spare_fences_; }
 

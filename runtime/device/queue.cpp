@@ -26,7 +26,8 @@ Queue::~Queue() {
   try {
     commit();
   } catch (const std::bad_alloc&) {
-    // The work cannot be noted, and may still run: what it needs must never end.
+    // The work cannot be noted. What it needs may end once it has run, or else never.
+    if (!is_capturing() && device_.drain()) return;
     for (Held& held : held_) (void)held.object.detach();
   } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device does no more work
   }

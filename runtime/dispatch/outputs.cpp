@@ -45,6 +45,8 @@ Outputs::~Outputs() {
     if (!std::exchange(has_waited, true) && !plan_.device->is_host()) {
       try {
         plan_.queues.on(*plan_.device).fence()->wait_on_host();
+      } catch (const std::bad_alloc&) {
+        (void)plan_.device->drain();
       } catch (...) {  // NOLINT(bugprone-empty-catch): captured or failed work does not run
       }
     }

@@ -4,13 +4,12 @@
 #include <map>
 
 #include "loader/file_source.hpp"
+#include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
 
 namespace od::rt {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::array kDecodable{".jpg", ".jpeg", ".jpe", ".jfif", ".png"};
 constexpr std::array kOtherImages{".avif", ".bmp", ".gif",  ".heic", ".pgm",
@@ -30,6 +29,12 @@ bool ends_with_any(const std::string& name, const auto& endings) {
 
 std::string below(const std::string& folder, const std::string& name) {
   return text(folder, folder.ends_with('/') ? "" : "/", name);
+}
+
+std::vector<FolderEntry> entries_of(const std::string& folder) try {
+  return folder_entries(folder);
+} catch (const Error& error) {
+  fail(error.code(), folder, ": ", error.what());
 }
 
 // Files that the user may expect to be taken.
@@ -91,25 +96,17 @@ class Lister {
   // A broken link with the right extension is a file, so that reading it reports it.
   Contents read(const std::string& folder) {
     Contents contents;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      std::string name = entry->path().filename();
-      if (name.starts_with('.') || std::ranges::count(kServiceFolders, name) != 0) continue;
-      std::error_code broken;
-      if (entry->is_directory(broken)) {
-        contents.folders.push_back(std::move(name));
-      } else if (const std::string lowered = lower(name); ends_with_any(lowered, extensions_)) {
-        contents.files.push_back(std::move(name));
-      } else if (wants_images_ && ends_with_any(lowered, kOtherImages)) {
-        other_images_.add(entry->path());
-      } else if (broken) {
-        broken_links_.add(entry->path());
+    for (FolderEntry& entry : entries_of(folder)) {
+      if (std::ranges::count(kServiceFolders, entry.name) != 0) continue;
+      if (entry.is_folder) {
+        contents.folders.push_back(std::move(entry.name));
+      } else if (const std::string name = lower(entry.name); ends_with_any(name, extensions_)) {
+        contents.files.push_back(std::move(entry.name));
+      } else if (wants_images_ && ends_with_any(name, kOtherImages)) {
+        other_images_.add(below(folder, entry.name));
+      } else if (entry.is_broken) {
+        broken_links_.add(below(folder, entry.name));
       }
-    }
-    if (error) {
-      fail(error == std::errc::no_such_file_or_directory ? OD_ERROR_NOT_FOUND : OD_ERROR_IO, folder,
-           ": cannot list the folder: ", error.message());
     }
     std::ranges::sort(contents.files);
     std::ranges::sort(contents.folders);

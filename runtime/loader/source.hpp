@@ -52,6 +52,7 @@ class Source : public od_source, public RefCounted {
   Source() {
     std::error_code removed;
     base_ = std::filesystem::current_path(removed);
+    if (removed == std::errc::not_enough_memory) throw std::bad_alloc();
   }
 
  private:

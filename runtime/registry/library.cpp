@@ -11,6 +11,7 @@
 #include <opdock/cpp/error.hpp>
 #include <system_error>
 
+#include "support/files.hpp"
 #include "support/process.hpp"
 
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT: the linker's name for our own ELF header
@@ -18,10 +19,15 @@ extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT: the linker's name for our 
 namespace od::rt {
 namespace {
 
+[[noreturn]] void fail_with_errno() {
+  const int code = errno;
+  fail(status_of_errno(code), std::generic_category().message(code));
+}
+
 // dlopen maps a truncated file without looking, and then dies of SIGBUS.
 void check_elf(const std::string& path, int64_t bytes) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) fail(OD_ERROR_IO, std::generic_category().message(errno));
+  if (!file) fail_with_errno();
   const auto read = [&file](auto& into) {
     return static_cast<bool>(file.read(reinterpret_cast<char*>(&into), sizeof(into)));
   };
@@ -75,10 +81,7 @@ void refuse_stale_code(const std::string& path, const FileIdentity& identity) {
 
 FileIdentity FileIdentity::of(const std::string& path) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0) {
-    fail(errno == ENOENT ? OD_ERROR_NOT_FOUND : OD_ERROR_IO,
-         std::generic_category().message(errno));
-  }
+  if (stat(path.c_str(), &status) != 0) fail_with_errno();
   if (!S_ISREG(status.st_mode)) fail(OD_ERROR_IO, "it is not a regular file");
   return {status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
           status.st_mtim.tv_nsec};

@@ -6,6 +6,7 @@
 
 #include "registry/registry.hpp"
 #include "support/failure.hpp"
+#include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
@@ -52,6 +53,18 @@ Plugin& load_file(const std::string& given, const od_host& host) {
   }
 }
 
+// What is not a folder that can be listed is taken for a plugin, so that loading it says why.
+std::vector<fs::path> plugins_at(const fs::path& path) try {
+  std::vector<fs::path> files;
+  for (const FolderEntry& entry : folder_entries(path)) {
+    if (entry.name.ends_with(".so") && !entry.is_folder) files.push_back(path / entry.name);
+  }
+  std::ranges::sort(files);
+  return files;
+} catch (const Error&) {
+  return {path};
+}
+
 class Defaults {
  public:
   void load(const od_host& host, OnFailure on_failure) {
@@ -87,16 +100,7 @@ class Defaults {
   }
 
   void load_entry(const fs::path& entry, const od_host& host) {
-    std::vector<fs::path> files;
-    std::error_code not_a_folder;
-    for (const fs::directory_entry& item : fs::directory_iterator(entry, not_a_folder)) {
-      const fs::path& file = item.path();
-      const bool hidden = file.filename().native().starts_with('.');
-      if (file.extension() == ".so" && !hidden && !item.is_directory()) files.push_back(file);
-    }
-    if (not_a_folder) files = {entry};
-    std::ranges::sort(files);
-    for (const fs::path& file : files) {
+    for (const fs::path& file : plugins_at(entry)) {
       try {
         load_plugin(file, host);
       } catch (...) {

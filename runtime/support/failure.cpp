@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <system_error>
 #include <utility>
 
 #include "support/per_thread.hpp"
@@ -45,6 +46,9 @@ Failure Failure::current() {
     return Failure({{error.code(), error.sample(), error.what()}});
   } catch (const std::bad_alloc&) {
     return Failure({{OD_ERROR_MEMORY, OD_NO_SAMPLE, kOutOfMemory}});
+  } catch (const std::system_error& error) {
+    const bool is_memory = error.code() == std::errc::not_enough_memory;
+    return Failure({{is_memory ? OD_ERROR_MEMORY : OD_ERROR_FAILED, OD_NO_SAMPLE, error.what()}});
   } catch (const std::exception& error) {
     return Failure({{OD_ERROR_FAILED, OD_NO_SAMPLE, error.what()}});
   } catch (...) {

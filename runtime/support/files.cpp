@@ -1,19 +1,25 @@
 #include "support/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <memory>
 #include <opdock/cpp/error.hpp>
 #include <random>
 
 namespace od::rt {
 
+od_status status_of_errno(int code) {
+  if (code == ENOMEM) return OD_ERROR_MEMORY;
+  return code == ENOENT ? OD_ERROR_NOT_FOUND : OD_ERROR_IO;
+}
+
 void fail_file(const char* action) {
   const int code = errno;
-  fail(code == ENOENT ? OD_ERROR_NOT_FOUND : OD_ERROR_IO, "cannot ", action, ": ",
-       std::generic_category().message(code));
+  fail(status_of_errno(code), "cannot ", action, ": ", std::generic_category().message(code));
 }
 
 File::File(const std::string& path, int flags)
@@ -45,6 +51,25 @@ void File::write(std::string_view bytes) const {
     const ssize_t taken = ::write(descriptor_, bytes.data(), bytes.size());
     if (taken < 0 && errno != EINTR) fail_file("write the file");
     bytes.remove_prefix(std::max<ssize_t>(taken, 0));
+  }
+}
+
+std::vector<FolderEntry> folder_entries(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.c_str()), ::closedir);
+  if (!folder) fail_file("list the folder");
+  std::vector<FolderEntry> entries;
+  while (true) {
+    errno = 0;
+    const dirent* entry = ::readdir(folder.get());  // NOLINT(concurrency-mt-unsafe): not shared
+    if (entry == nullptr && errno != 0) fail_file("list the folder");
+    if (entry == nullptr) return entries;
+    if (entry->d_name[0] == '.') continue;
+    FolderEntry& found =
+        entries.emplace_back(FolderEntry{entry->d_name, entry->d_type == DT_DIR, false});
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) continue;
+    struct stat status{};
+    found.is_broken = ::fstatat(::dirfd(folder.get()), entry->d_name, &status, 0) != 0;
+    found.is_folder = !found.is_broken && S_ISDIR(status.st_mode);
   }
 }
 

@@ -1,12 +1,15 @@
-// Reads and writes whole files. Errors say what went wrong, and leave it to the caller to say
+// Reads and writes files and folders. Errors say what went wrong, and leave it to the caller to say
 // where.
 #pragma once
+
+#include <opdock/base.h>
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace od::rt {
 
@@ -28,8 +31,21 @@ class File {
   int descriptor_;
 };
 
+// The status that stands for a value of errno.
+od_status status_of_errno(int code);
+
 // Throws errno.
 [[noreturn]] void fail_file(const char* action);
+
+struct FolderEntry {
+  std::string name;
+  bool is_folder;  // or a link to one
+  bool is_broken;  // a link that cannot be followed
+};
+
+// Without hidden entries, and in no order. Not by std::filesystem, which ends the process here
+// when memory runs out.
+std::vector<FolderEntry> folder_entries(const std::string& path);
 
 // At most the first `most` bytes. Pipes work too.
 std::string read_file(const std::string& path, size_t most);

@@ -100,7 +100,11 @@ Tensor::~Tensor() {
   try {
     retire(new OpenExport(storage, *consumer_device_, consumer_));
   } catch (const std::bad_alloc&) {
-    (void)storage.detach();  // the consumer's work may still run: the memory must never be reused
+    if (consumer_device_->drain()) {
+      storage->remove_consumer(consumer_);
+    } else {
+      (void)storage.detach();  // the consumer's work may still run: the memory must never be reused
+    }
   }
 }
 

@@ -153,6 +153,16 @@ class MockBackend final : public od::rt::Backend, public Control {
       for (const auto& mark : marks) mark.wait();
     });
   }
+  bool drain(int device) noexcept override {
+    std::unique_lock lock(mutex_);
+    for (size_t at = 0; at < streams_.size(); ++at) {  // NOLINT(modernize-loop-convert): it grows
+      Stream& stream = streams_[at];
+      lock.unlock();
+      if (stream.device == device) stream.drain();
+      lock.lock();
+    }
+    return true;
+  }
 
   void give_to_graph(int device, void* stream, void (*end)(void*), void* data) override {
     find(device, stream).graph->on_end.emplace_back([=] { end(data); });
@@ -212,9 +222,7 @@ class MockBackend final : public od::rt::Backend, public Control {
     return [gate] { gate->set_value(); };
   }
   void drain() override {
-    for (int device = 0; device < kDevices; ++device) {
-      for (const auto& mark : mark_all(device)) mark.wait();
-    }
+    for (int device = 0; device < kDevices; ++device) drain(device);
   }
 
   void limit_memory(int device, uint64_t bytes) override {

@@ -51,6 +51,13 @@ class Stream {
     return future;
   }
 
+  // Allocates nothing.
+  void drain() {
+    std::unique_lock lock(mutex_);
+    const uint64_t queued = taken_ + tasks_.size();
+    progressed_.wait(lock, [&] { return finished_ >= queued; });
+  }
+
   uint64_t id = 0;
   int device = 0;
   std::atomic<bool> destroyed{false};
@@ -60,10 +67,13 @@ class Stream {
   [[noreturn]] void serve() {
     while (true) {
       std::unique_lock lock(mutex_);
+      finished_ = taken_;
+      progressed_.notify_all();
       const bool was_idle = tasks_.empty();
       changed_.wait(lock, [this] { return !tasks_.empty(); });
       const Task task = std::move(tasks_.front());
       tasks_.pop_front();
+      ++taken_;
       lock.unlock();
       if (was_idle) std::this_thread::sleep_for(std::chrono::microseconds(300));
       task();
@@ -71,8 +81,9 @@ class Stream {
   }
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable changed_, progressed_;
   std::deque<Task> tasks_;
+  uint64_t taken_ = 0, finished_ = 0;
 };
 
 }  // namespace mock

@@ -205,7 +205,7 @@ TEST_CASE("wrong options of a loader are refused") {
   CHECK_FAILS(OD_ERROR_VALUE, "prefetch is -1", make([](auto& o) { o.prefetch = -1; }));
   CHECK_FAILS(OD_ERROR_VALUE, "cannot be shuffled",
               make([](auto& o) { o.flags = OD_LOADER_SHUFFLE; }));
-  CHECK(counter.destroys == 5);
+  CHECK(counter.destroys == 4);
 }
 
 }  // namespace test

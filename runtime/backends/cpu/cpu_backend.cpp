@@ -137,6 +137,7 @@ class CpuBackend final : public Backend {
   bool is_done(int /*device*/, void* /*event*/) override { return true; }
   void wait_on_host(int /*device*/, void* /*event*/) override {}
   void wait_on_stream(int /*device*/, void* /*event*/, void* /*stream*/) override {}
+  bool drain(int /*device*/) noexcept override { return true; }
 
   void give_to_graph(int /*device*/, void* /*stream*/, void (*end)(void*), void* data) override {
     end(data);

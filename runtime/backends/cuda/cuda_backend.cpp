@@ -226,6 +226,14 @@ class CudaBackend final : public Backend {
     check(cudaStreamWaitEvent(as_stream(stream), as_event(event), 0), "to order two streams");
   }
 
+  bool drain(int device) noexcept override try {
+    const Current current(*this, device);
+    check(cudaDeviceSynchronize(), "in queued work");
+    return true;
+  } catch (...) {
+    return false;
+  }
+
   void give_to_graph(int device, void* stream, void (*end)(void*), void* data) override {
     const Current current(*this, device);
     cudaStreamCaptureStatus capture{};

@@ -133,6 +133,15 @@ class Devices final : public VulkanBackend {
 
   void wait_on_stream(int /*device*/, void* /*event*/, void* /*stream*/) override {}
 
+  bool drain(int device) noexcept override try {
+    Event all;
+    record_all(device, &all);
+    wait_on_host(device, &all);
+    return true;
+  } catch (...) {
+    return false;
+  }
+
   void give_to_graph(int /*device*/, void* /*stream*/, void (* /*end*/)(void*),
                      void* /*data*/) override {
     fail(OD_ERROR_UNSUPPORTED, "the device has no graph capture");
