@@ -31,7 +31,7 @@ def argument_row(kind: str, argument: od.Argument) -> str:
 def attribute_row(attribute: od.Attribute) -> str:
     takes = ", ".join(f"`{choice}`" for choice in attribute.choices) or attribute.type
     if attribute.range:
-        takes += ", {:.10g} to {:.10g}".format(*attribute.range)
+        takes += ", {:.15g} to {:.15g}".format(*attribute.range)
     default = "none" if attribute.default is None else f"`{attribute.default!r}`"
     default = "required" if attribute.required else default
     return row(f"`{attribute.name}`", "attribute", takes, default, attribute.doc)

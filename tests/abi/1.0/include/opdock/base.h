@@ -3,9 +3,11 @@
  * Rules for every header of opdock:
  *  - A struct starts with `size`. Whoever fills it zeroes it and sets `size` to its sizeof. Structs
  *    only grow at the end, and a field that is zero or beyond `size` asks for the old behaviour.
+ *  - A flag or a field that the runtime is too old to know gives OD_ERROR_VERSION if it is set.
+ *    A plugin's descriptors and dispatches are exempt: its `abi_minor` says what it needs.
  *  - A list of structs is an array of pointers. Without a count beside it, it ends with NULL, and a
  *    NULL list is empty.
- *  - Text is UTF-8 and ends with a zero byte.
+ *  - Text is UTF-8 and ends with a zero byte. Paths are the system's bytes, also within a message.
  *  - Arguments are borrowed for the call unless a comment says otherwise.
  *  - No exception or longjmp may cross a function declared here, in either direction. */
 #ifndef OPDOCK_BASE_H
@@ -42,7 +44,7 @@ enum {
   OD_ERROR_MEMORY = 6,      /* out of host or device memory */
   OD_ERROR_DEVICE = 7,      /* a device is missing or failed */
   OD_ERROR_PLUGIN = 8,      /* a plugin cannot be loaded, or broke this contract */
-  OD_ERROR_VERSION = 9,     /* an ABI or DLPack version does not fit */
+  OD_ERROR_VERSION = 9,     /* the version of an ABI, a file or DLPack does not fit */
   OD_ERROR_DATA = 10,       /* encoded data is damaged or over a limit */
   OD_ERROR_IO = 11          /* a file cannot be read or written */
 };

@@ -20,7 +20,8 @@ typedef struct od_device_info {
   uint64_t memory_bytes;
 } od_device_info;
 
-/* Calls `visit` for each device, and once for each backend that has none. */
+/* Calls `visit` for each device, and once for each backend that has none. What it is given lasts
+ * as long as the process. */
 OD_EXPORT od_status od_each_device(void (*visit)(void* data, const od_device_info* device),
                                    void* data);
 

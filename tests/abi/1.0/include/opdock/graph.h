@@ -99,14 +99,12 @@ typedef struct od_graph_plan {
   const char* text; /* for people: a line for each step */
 } od_graph_plan;
 
-/* Says how a run would go. `input_devices` has one for each input; NULL is the CPU for all. */
-OD_EXPORT od_status od_graph_explain(const od_graph* graph, const DLDevice* device,
-                                     const DLDevice* input_devices, od_graph_plan** plan);
 OD_EXPORT void od_graph_plan_release(od_graph_plan* plan);
 
 /* ---- Running ---- */
 
-enum { OD_GRAPH_LEAVE_OUTPUTS = 1 << 0 /* on the devices of the nodes that made them */ };
+/* No bit is shared with OD_RUN_*, so that one of those is refused here. */
+enum { OD_GRAPH_LEAVE_OUTPUTS = 1 << 16 /* on the devices of the nodes that made them */ };
 
 typedef struct od_graph_options {
   size_t size;
@@ -126,6 +124,12 @@ OD_EXPORT od_status od_graph_run(const od_graph* graph, int64_t batch_size,
                                  const od_tensor* const* inputs, int32_t num_inputs,
                                  od_tensor** outputs, int32_t num_outputs,
                                  const od_graph_options* options);
+
+/* Says how a run with these options would go. `input_devices` has one for each input, or
+ * `num_inputs` is 0 and all are on the CPU. */
+OD_EXPORT od_status od_graph_explain(const od_graph* graph, const DLDevice* input_devices,
+                                     int32_t num_inputs, const od_graph_options* options,
+                                     od_graph_plan** plan);
 
 #ifdef __cplusplus
 }

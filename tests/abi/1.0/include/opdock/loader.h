@@ -20,8 +20,9 @@ typedef struct od_source od_source;
 enum { OD_FOLDER_UNLABELLED = 1 << 0 /* takes all files below the root, and has no classes */ };
 
 /* The files below each folder in `root`, which is their class. Classes are numbered in the order of
- * their names' bytes. Links are followed; names that start with a dot are left out. `extensions`
- * are such as ".npy", in any case; NULL is those of JPEG and PNG. */
+ * their names' bytes. Links are followed. Left out are names that start with a dot, and the folders
+ * of archivers and file systems, such as __MACOSX and lost+found. `extensions` are such as ".npy",
+ * in any case; NULL is those of JPEG and PNG. */
 OD_EXPORT od_status od_source_folder(const char* root, const char* const* extensions,
                                      uint32_t flags, od_source** source);
 
@@ -115,6 +116,8 @@ typedef struct od_loader_state {
 
 /* Fills `state`, whose `size` the caller has set. */
 OD_EXPORT od_status od_loader_get_state(od_loader* loader, od_loader_state* state);
+/* The same for where the next pass would start, which is not where an unfinished one is. */
+OD_EXPORT od_status od_loader_get_next_state(od_loader* loader, od_loader_state* state);
 /* Makes the next pass go on from there, with that seed and shuffling. Within an epoch, another
  * size of source or number of shards is refused. */
 OD_EXPORT od_status od_loader_set_state(od_loader* loader, const od_loader_state* state);

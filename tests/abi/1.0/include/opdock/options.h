@@ -59,6 +59,17 @@ enum {
   OD_RUN_DRY = 1 << 0
 };
 
+/* An output that the caller's allocator is asked to make. */
+typedef struct od_allocation {
+  size_t size;
+  const od_shape* shape;
+  DLDevice device;
+  int64_t sample;
+  int32_t output;
+  uint32_t reserved;
+  const char* message; /* a failing allocator may set why; it must last until the call returns */
+} od_allocation;
+
 typedef struct od_run_options {
   size_t size;
   /* The stream for the work on its device. Other devices, and NULL, get their default stream. */
@@ -68,9 +79,9 @@ typedef struct od_run_options {
   /* With NULL, each call of a random operator draws other values. */
   const od_random_key* key;
   /* Optional. Makes, one by one, the outputs that the caller did not give; the call returns them
-   * as they are. For shapes that only the kernel knows, it may run on several threads at once. */
-  od_status (*allocate)(void* data, const od_shape* shape, const DLDevice* device,
-                        od_tensor** tensor);
+   * as they are, or runs their deleters if it fails. For shapes that only the kernel knows, it may
+   * run on several threads at once. */
+  od_status (*allocate)(void* data, od_allocation* request, od_tensor** tensor);
   void* allocate_data;
   /* Optional. On success receives an account of the call; end it with od_explanation_release. */
   od_explanation** explanation;

@@ -3,8 +3,8 @@
  * A function that borrows a tensor takes two kinds:
  *  - Lent: any DLPack 1.x tensor, even one on the stack with a NULL deleter. Its strides (negative,
  *    zero, NULL), offset and alignment are free. Pinned memory counts as the CPU's, and managed
- *    memory as its CUDA device's. Device memory must be ready on the call's stream, and stay valid
- *    until that stream has passed the call.
+ *    memory as that of the CUDA device of its `device_id`. Device memory must be ready on the
+ *    call's stream, and stay valid until that stream has passed the call.
  *  - Ours: one that opdock returned. Its strides are not NULL, its offset is 0 on the CPU and CUDA,
  *    and its fields must not be changed. It knows the work queued on it: a use on another stream
  *    waits, and it may be released at any time. Work that does not go through opdock is unknown to

@@ -33,13 +33,14 @@ OD_EXPORT od_status od_vulkan_adopt(const od_vulkan_device* app, DLDevice* devic
 
 /* Waits for the work on an adopted device and destroys all that opdock made there, so that the app
  * can destroy it. Refused while a tensor in opdock's memory exists there. No other call may use the
- * device meanwhile; later ones fail. */
+ * device meanwhile; later ones fail. `device` must not be NULL. */
 OD_EXPORT od_status od_vulkan_release(const DLDevice* device);
 
 /* The next two take a VkSemaphore of the stream's device, and its value unless it is binary. Both
  * have submitted it when they return. All streams of a device share its queue, so a wait holds up
  * every one. A later call may block until earlier work is done, as a fallback or a full queue does:
- * so the signal that is waited for must not depend on this thread getting any further. */
+ * so the signal that is waited for must not depend on this thread getting any further. Unless it
+ * has been submitted already, it needs a timeline semaphore, and the host or another queue. */
 
 /* Makes later work on the stream wait for the semaphore. */
 OD_EXPORT od_status od_vulkan_wait(const od_stream* stream, uint64_t semaphore, uint64_t value);
