@@ -36,9 +36,11 @@ def blocks(page, language):
 
 
 def commands(page):
-    """Without synopses, and without the scaffold's, which tests/examples builds."""
+    """Without synopses, and without those of plugins that tests/examples builds."""
     lines = "".join(blocks(page, "sh")).splitlines()
-    return [line for line in lines if re.match(r"opdock (run|bench)(?!.*(\[--|mine\.so))", line)]
+    return [
+        line for line in lines if re.match(r"opdock (run|bench)(?!.*(\[--|mine\.so|target/))", line)
+    ]
 
 
 def for_this_machine(text):

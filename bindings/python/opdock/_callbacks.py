@@ -98,7 +98,7 @@ class PythonOp(Op):
             return path
         if self._definition.is_listed:
             return super().__reduce__()
-        return PythonOp.add, (self._definition, 0)
+        return PythonOp._add, (self._definition, 0)
 
 
 def _tell(function: Function, options: list[str], /, *inputs: Any, **keywords: Any) -> Any:
