@@ -7,12 +7,10 @@
 namespace od::rt {
 namespace {
 
-constexpr int kMostInputs = 8;
-constexpr int kMostOutputs = 4;
-
 // What the tensors of a call have in common.
 struct Common {
-  uint64_t traits = 0;  // that the kernel must have
+  uint32_t traits = 0;  // that the kernel must have
+  bool is_new = true;   // no precedent covers it
   od_dtypes dtype = 0;
 };
 
@@ -31,7 +29,7 @@ struct Extent {
 
 // These two return the bit of the tensor's dtype, or 0 where this path declines it.
 [[gnu::noinline]] od_dtypes look_closely(const DLTensor& tensor, bool may_stride, Extent& extent,
-                                         uint64_t& traits) {
+                                         uint32_t& traits) {
   Facts facts;
   if (inspect(tensor, facts) != nullptr || !facts.plain || !facts.aligned) return 0;
   if (!facts.compact && !may_stride) return 0;
@@ -42,7 +40,7 @@ struct Extent {
 
 // Passes a compact, aligned tensor of a modest size in a few instructions.
 [[gnu::always_inline]] inline od_dtypes glance(const od_tensor& managed, DLDevice device,
-                                               bool may_stride, Extent& extent, uint64_t& traits) {
+                                               bool may_stride, Extent& extent, uint32_t& traits) {
   const DLTensor& tensor = managed.dl_tensor;
   if (managed.version.major != DLPACK_MAJOR_VERSION ||
       std::bit_cast<uint64_t>(tensor.device) != std::bit_cast<uint64_t>(device)) {
@@ -83,8 +81,8 @@ bool is_like(const DLTensor& tensor, const DLTensor& model) {
 [[gnu::noinline]] bool rule_agrees(Invocation& invocation) {
   const od_call& call = invocation.call;
   const Op& op = invocation.prepared->op();
-  std::array<od_shape, kMostOutputs> shapes;
-  std::array<od_shape*, kMostOutputs> pointers;
+  std::array<od_shape, kMostDirectOutputs> shapes;
+  std::array<od_shape*, kMostDirectOutputs> pointers;
   for (int index = 0; index < call.num_outputs; ++index) {
     od_shape& shape = shapes[index];
     pointers[index] = &shape;
@@ -119,6 +117,12 @@ bool is_aligned(const od_call& call, uint32_t alignment) {
          std::all_of(call.outputs, call.outputs + call.num_outputs, fits);
 }
 
+// Not where the shape rule can see elements.
+[[gnu::noinline]] void set_precedent(Prepared& prepared, const od_call& call, Common common) {
+  if (common.traits != 0 || prepared.op().inputs().any(OD_ARG_HOST | OD_ARG_SETS_SHAPE)) return;
+  prepared.precedent().offer(Precedent::of(call, common.dtype));
+}
+
 // Fills in the call, and returns the kernel that takes it as it is, or nullptr.
 [[gnu::always_inline]] inline const od_kernel_desc* choose_kernel(Invocation& invocation,
                                                                   const od_tensor* const* inputs,
@@ -132,7 +136,7 @@ bool is_aligned(const od_call& call, uint32_t alignment) {
   call.num_outputs = op.outputs().size();
   call.batch_size = 1;
   invocation.only_sample = 0;
-  if (op.desc().shapes != nullptr && !rule_agrees(invocation)) return nullptr;
+  if (common.is_new && op.desc().shapes != nullptr && !rule_agrees(invocation)) return nullptr;
   call.device = device;
   for (const od_kernel_desc* kernel : op.kernels()) {
     if (kernel->device_type != device.device_type || !takes_dtype(*kernel, common.dtype)) continue;
@@ -140,14 +144,18 @@ bool is_aligned(const od_call& call, uint32_t alignment) {
     if (kernel->supports != nullptr && call_plugin(kernel->supports, &call) != nullptr) continue;
     const bool aligned = kernel->alignment <= 1 || is_aligned(call, kernel->alignment);
     const uint64_t asked = common.traits | OD_KERNEL_MAKES_OUTPUTS;
-    return aligned && (kernel->traits & asked) == common.traits ? kernel : nullptr;
+    if (!aligned || (kernel->traits & asked) != common.traits) return nullptr;
+    if (common.is_new && invocation.prepared->precedent().get() == nullptr) {
+      set_precedent(*invocation.prepared, call, common);
+    }
+    return kernel;
   }
   return nullptr;
 }
 
 [[gnu::always_inline]] inline void run_kernel(Invocation& invocation,
                                               const od_kernel_desc& kernel) {
-  invocation.call.fallback = resolve_fallback(OD_FALLBACK_INHERIT);
+  invocation.call.fallback = thread_fallback();
   invocation.is_run = true;
   invocation.finish(call_plugin(kernel.run, &invocation.call));
 }
@@ -208,23 +216,23 @@ DLDevice device_of(const Prepared& prepared, const od_tensor* const* inputs, int
   return tells ? first->dl_tensor.device : prepared.blank_call().device;
 }
 
-}  // namespace
-
-bool suits_direct(const Op& op) {
-  return op.inputs().size() <= kMostInputs && op.outputs().size() <= kMostOutputs &&
-         !op.inputs().any(OD_ARG_VARIADIC) && !op.outputs().any(OD_ARG_VARIADIC) &&
-         (op.desc().flags & OD_OP_RANDOM) == 0;
+[[gnu::always_inline]] inline bool run_checked(Prepared& prepared, const od_tensor* const* inputs,
+                                               od_tensor* const* outputs, Common common,
+                                               DLDevice device, const od_stream* stream) {
+  return device.device_type == kDLCPU
+             ? same(device, {kDLCPU, 0}) && run_on_host(prepared, inputs, outputs, common)
+             : queue_on_device(prepared, inputs, outputs, common, device, stream);
 }
 
-bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inputs,
-                od_tensor* const* outputs, int num_outputs, const od_stream* stream) {
+[[gnu::noinline]] bool check_and_run(Prepared& prepared, const od_tensor* const* inputs,
+                                     int num_inputs, od_tensor* const* outputs, int num_outputs,
+                                     const od_stream* stream) {
   const Op& op = prepared.op();
-  if (num_inputs != op.inputs().size() || num_outputs != op.outputs().size()) return false;
   if ((inputs == nullptr && num_inputs > 0) || (outputs == nullptr && num_outputs > 0))
     return false;
 
   const DLDevice device = device_of(prepared, inputs, num_inputs);
-  std::array<Extent, kMostInputs + kMostOutputs> extents;
+  std::array<Extent, kMostDirectInputs + kMostDirectOutputs> extents;
   Common common;
   for (int index = 0; index < num_inputs; ++index) {
     const Parameter& parameter = op.inputs().data()[index];
@@ -266,9 +274,28 @@ bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inpu
     }
   }
 
-  return device.device_type == kDLCPU
-             ? same(device, {kDLCPU, 0}) && run_on_host(prepared, inputs, outputs, common)
-             : queue_on_device(prepared, inputs, outputs, common, device, stream);
+  return run_checked(prepared, inputs, outputs, common, device, stream);
+}
+
+}  // namespace
+
+bool suits_direct(const Op& op) {
+  return op.inputs().size() <= kMostDirectInputs && op.outputs().size() <= kMostDirectOutputs &&
+         !op.inputs().any(OD_ARG_VARIADIC) && !op.outputs().any(OD_ARG_VARIADIC) &&
+         (op.desc().flags & OD_OP_RANDOM) == 0;
+}
+
+bool run_direct(Prepared& prepared, const od_tensor* const* inputs, int num_inputs,
+                od_tensor* const* outputs, int num_outputs, const od_stream* stream) {
+  const Op& op = prepared.op();
+  if (num_inputs != op.inputs().size() || num_outputs != op.outputs().size()) return false;
+  const Precedent* precedent = prepared.precedent().get();
+  if (precedent == nullptr || inputs == nullptr || outputs == nullptr ||
+      !precedent->covers(inputs, num_inputs, outputs, num_outputs)) {
+    return check_and_run(prepared, inputs, num_inputs, outputs, num_outputs, stream);
+  }
+  return run_checked(prepared, inputs, outputs, {0, false, precedent->dtype()}, precedent->device(),
+                     stream);
 }
 
 }  // namespace od::rt

@@ -18,6 +18,8 @@ thread_local int32_t thread_policy = OD_FALLBACK_WARN;
 
 void set_fallback(int32_t policy) { thread_policy = resolve_fallback(policy); }
 
+int32_t thread_fallback() noexcept { return thread_policy; }
+
 int32_t resolve_fallback(int32_t policy) {
   if (policy < OD_FALLBACK_INHERIT || policy > OD_FALLBACK_ERROR) {
     fail(OD_ERROR_VALUE, "the fallback policy is ", policy, "; expected one of OD_FALLBACK_*");

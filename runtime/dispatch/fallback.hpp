@@ -14,6 +14,7 @@ void set_fallback(int32_t policy);
 
 // Checks a policy, and turns OD_FALLBACK_INHERIT into the calling thread's.
 int32_t resolve_fallback(int32_t policy);
+int32_t thread_fallback() noexcept;
 
 // Refuses, warns of or allows a CPU kernel in place of one for `device`, which `why` says it lacks.
 void apply_fallback(int32_t resolved, Op& op, const Device& device, std::string_view why);

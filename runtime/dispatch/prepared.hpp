@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/queue.hpp"
+#include "dispatch/precedent.hpp"
 #include "registry/attrs.hpp"
 #include "registry/op.hpp"
 #include "support/growing_list.hpp"
@@ -22,6 +23,7 @@ class Prepared final : public od_prepared, public Tracked {
   [[nodiscard]] const od_call& blank_call() const { return blank_call_; }
   // Whether run_direct can take any of its calls.
   [[nodiscard]] bool allows_direct() const { return allows_direct_; }
+  PrecedentSlot& precedent() { return precedent_; }
 
   // Made on first use.
   void* kernel_state(const od_kernel_desc& kernel, Device& device);
@@ -44,6 +46,7 @@ class Prepared final : public od_prepared, public Tracked {
   od_call blank_call_;
   bool allows_direct_;
   bool has_op_state_ = false;
+  PrecedentSlot precedent_;
   GrowingList<KernelState> kernel_states_;
 };
 

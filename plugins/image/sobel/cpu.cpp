@@ -39,7 +39,11 @@ HWY_INLINE void store_magnitude(D d, V dx, V dy, uint8_t* to) {
     auto rest = hn::Zero(pairs);
     const auto sums = hn::ReorderWidenMulAccumulate(pairs, both, both, hn::Zero(pairs), rest);
     const auto squares = hn::RearrangeToOddPlusEven(sums, rest);
-    return hn::NearestInt(hn::Sqrt(hn::ConvertTo(hn::Repartition<float, D>(), squares)));
+    // Adding 2^23 rounds, without the instructions that NearestInt spends on overflow.
+    const hn::Repartition<float, D> floats;
+    const auto shift = hn::Set(floats, 0x1p23F);
+    const auto shifted = hn::Add(hn::Sqrt(hn::ConvertTo(floats, squares)), shift);
+    return hn::Sub(hn::BitCast(pairs, shifted), hn::BitCast(pairs, shift));
   };
 #if HWY_ARCH_X86
   // Here packing undoes interleaving, which Highway does not promise everywhere.
