@@ -1,6 +1,8 @@
 #include "common/copy/cpu_simd.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "common/copy/cpu_simd.cpp"
@@ -74,8 +76,11 @@ HWY_FLATTEN void split(std::byte* to, int64_t plane, const std::byte* from, int6
   const Tag<T> d;
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
   constexpr int64_t kUnit = sizeof(T);
-  int64_t at = 0;
-  for (; at + lanes <= count; at += lanes) {
+  // The second vector overlaps the first, so that the rest are stored aligned; the last overlaps
+  // too.
+  int64_t step = lanes - static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) / kUnit % lanes);
+  for (int64_t next = 0; count >= lanes && next < count; next += std::exchange(step, lanes)) {
+    const int64_t at = std::min(next, count - lanes);
     const T* source = as<T>(from + at * kPlanes * kUnit);
     auto a = hn::Zero(d);
     auto b = a;
@@ -89,7 +94,7 @@ HWY_FLATTEN void split(std::byte* to, int64_t plane, const std::byte* from, int6
     if constexpr (kPlanes > 2) store(d, c, to + at * kUnit + 2 * plane);
     if constexpr (kPlanes > 3) store(d, e, to + at * kUnit + 3 * plane);
   }
-  for (; at < count; ++at) {
+  for (int64_t at = 0; count < lanes && at < count; ++at) {
     for (int k = 0; k < kPlanes; ++k) {
       std::memcpy(to + at * kUnit + k * plane, from + (at * kPlanes + k) * kUnit, kUnit);
     }

@@ -141,7 +141,8 @@ typedef struct od_op_desc {
   /* Optional. Checks one sample's inputs and fills `outputs[i]` for each output. They arrive with
    * what `like` gives, and otherwise with OD_UNKNOWN_RANK, which may stay. It may read the elements
    * of OD_ARG_SETS_SHAPE inputs only. Where an output is per batch it sees the whole batch at once,
-   * and `outputs` is laid out as `call->outputs` is. */
+   * and `outputs` is laid out as `call->outputs` is. Its answer to the same inputs may be reused.
+   */
   od_status (*shapes)(const od_call* call, od_shape* const* outputs);
 
   /* Optional. Checks the attributes together, once, and may make `op_state`. It sees no tensors. */
