@@ -144,6 +144,24 @@ TEST_CASE("out of memory: a foreign tensor's deleter runs once") {
   CHECK(foreign.ended() == imports);
 }
 
+DEVICE_TEST("out of memory: an export that ends gives its memory back") {
+  if (!has_heap_hooks()) return;
+  const od::Stream stream(device);
+  od_stream transient = *stream.get();
+  transient.flags = OD_STREAM_TRANSIENT;
+  od::check(od_pool_trim(&device));
+  const uint64_t before = pool_stats(device).used_bytes;
+  od::Tensor exported(tensor_of(Numbers{1, 2, 3}, device).export_to(&transient));
+  stream.synchronize();
+  {
+    const Starvation once(0, false);
+    exported = {};
+  }
+  CHECK(has_starved());
+  od::check(od_pool_trim(&device));
+  CHECK(pool_stats(device).used_bytes == before);
+}
+
 TEST_CASE("out of memory: loading a plugin") {
   const std::string path = built("answer.so");
   starve_host([&] {
