@@ -1,6 +1,7 @@
 #include "support/names.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <opdock/cpp/error.hpp>
 #include <utility>
@@ -56,7 +57,9 @@ std::string suggest(std::string_view given, std::vector<std::string_view> valid)
   constexpr size_t kShortList = 16;
   if (valid.empty()) return "there are none";
   const std::string all = valid.size() <= kShortList ? quoted_list(valid) : "";
-  const auto far = [given](std::string_view name) { return distance(given, name); };
+  std::map<std::string_view, size_t> distances;
+  for (const std::string_view name : valid) distances[name] = distance(given, name);
+  const auto far = [&](std::string_view name) { return distances[name]; };
   std::ranges::stable_sort(valid, {}, far);
   valid.resize(std::min(valid.size(), kNearest));
   const size_t best = far(valid.front());
