@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -18,9 +20,17 @@ std::atomic<bool> is_lasting{false};
 std::atomic<bool> has_failed{false};
 std::atomic<int64_t> left{0};
 
+// A driver's own threads are left alone: one of CUDA's that gets no memory fails later waits.
+bool is_our_thread() {
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  const std::string_view named(name.data());
+  return gettid() == getpid() || (named.starts_with("opdock-") && named != "opdock-tests");
+}
+
 [[maybe_unused]] bool may_allocate(const void* caller) {
   ++made;
-  if (!is_starving) return true;
+  if (!is_starving || !is_our_thread()) return true;
   // The dynamic loader ends the process when it has no memory for a thread's variables.
   dl_find_object object{};
   if (_dl_find_object(const_cast<void*>(caller), &object) == 0 &&
