@@ -62,7 +62,7 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
     return "is on Vulkan, but its data is not an od_vulkan_buffer with its `size` set";
   }
   facts.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);
-  facts.first += tensor.byte_offset;
+  facts.first += tensor.byte_offset;  // it may wrap, for a view that starts before `data`
   facts.device = home_of(tensor.device);
   facts.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
   facts.compact = empty || irregular == 0;

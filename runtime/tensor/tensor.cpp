@@ -1,5 +1,6 @@
 #include "tensor/tensor.hpp"
 
+#include <bit>
 #include <opdock/cpp/walk.hpp>
 
 #include "support/sized.hpp"
@@ -22,8 +23,9 @@ void normalize(DLTensor& tensor, int64_t* shape, int64_t* strides) {
   tensor.shape = shape;
   tensor.strides = strides;
   if (is_in_buffer(tensor.device)) return;
-  if (tensor.data != nullptr)
-    tensor.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  // As integers, since the sum may wrap.
+  const uintptr_t first = std::bit_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  if (tensor.data != nullptr) tensor.data = std::bit_cast<void*>(first);
   tensor.byte_offset = 0;
 }
 

@@ -55,6 +55,13 @@ TEST_CASE("a tensor that cannot be imported is named, and its deleter still runs
           [](od_tensor& t) { t.dl_tensor.device.device_type = kDLMetal; });
 }
 
+TEST_CASE("an offset that wraps leads to the elements before the address") {
+  Numbers numbers{1, 2, 3};
+  Lent lent(&numbers[2], kI32, {2});
+  lent->byte_offset = 0 - 2 * sizeof(int32_t);
+  CHECK(read<int32_t>(od::Tensor::import(lent.get())) == Numbers{1, 2});
+}
+
 TEST_CASE("a read-only tensor is never written, and never exported as if it could be") {
   Numbers memory{1, 2};
   Lent lent(memory.data(), kI32, {2});
