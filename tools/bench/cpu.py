@@ -28,11 +28,14 @@ def measure(name: str, case: Case, threads: int, with_peers: bool) -> Row:
     y = np.zeros_like(case.expected)
     run = functools.partial(case.op, case.x, out=y)
     od.set_num_threads(threads)
-    run()
-    if not np.array_equal(y, case.expected):
-        raise RuntimeError(f"{name}: the result is wrong")
-    peers = {peer: median_ms(call) for peer, call in case.peers.items() if with_peers}
-    return Row("CPU, one thread", name, median_ms(run), peers=peers)
+    try:
+        run()
+        if not np.array_equal(y, case.expected):
+            raise RuntimeError(f"{name}: the result is wrong")
+        peers = {peer: median_ms(call) for peer, call in case.peers.items() if with_peers}
+        return Row("CPU, one thread", name, median_ms(run), peers=peers)
+    finally:
+        od.set_num_threads(0)  # the later sections use every core
 
 
 def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
