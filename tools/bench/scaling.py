@@ -1,5 +1,6 @@
 """Time and memory at ten times the usual batch, image and graph, each in a process of its own."""
 
+import ctypes
 import multiprocessing
 import statistics
 import time
@@ -74,6 +75,8 @@ def measure(workload: str, scale: int) -> tuple[float, int]:
     od.set_num_threads(1)
     od.ops.core.copy(np.ones(1))
     job = WORKLOADS[workload](scale)
+    # Memory that was freed but is still resident would hide the smaller job's.
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = kilobytes("VmRSS")
     job()
