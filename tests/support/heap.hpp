@@ -12,7 +12,7 @@ bool has_heap_hooks();
 // How many the calling thread has made.
 int64_t allocations();
 
-// While it exists, one allocation fails after `spared` others, on the main thread or one of opdock's.
+// While it exists, one allocation fails after `spared` others, on the main thread or opdock's own.
 class Starvation {
  public:
   // With `lasts`, all later ones fail too.
