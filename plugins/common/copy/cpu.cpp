@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <memory>
 
 #include "common/copy/cpu_simd.hpp"
 
@@ -87,23 +88,35 @@ void copy_tile(const CopyPlan& plan, std::byte* to, const std::byte* from, int64
          {whole_rows, {unit, from_pitch}}, {columns - whole_columns, {pitch, unit}});
   gather(unit, buffer + whole_rows * unit, from + whole_rows * from_pitch, {columns, {pitch, unit}},
          {rows - whole_rows, {unit, from_pitch}});
+  constexpr int64_t kLinesAhead = 4;
+  const int64_t to_pitch = plan.across.step[0];
   for (int64_t column = 0; column < columns; ++column) {
-    std::memcpy(to + column * plan.across.step[0], buffer + column * pitch, pitch);
+    for (int64_t at = 0; column + kLinesAhead < columns && at < pitch; at += kCacheLine) {
+      __builtin_prefetch(to + (column + kLinesAhead) * to_pitch + at, 1);
+    }
+    std::memcpy(to + column * to_pitch, buffer + column * pitch, pitch);
   }
 }
 
 void copy_tiles(Call call, const CopyPlan& plan) {
-  constexpr int64_t kBufferBytes = 64 << 10;
-  int64_t side = 256;
-  while ((side + 16) * side * plan.unit > kBufferBytes) side /= 2;
-  const int64_t tall = kBufferBytes / (side * plan.unit) / 16 * 16 - 16;
+  // What does not stay in the caches gains from longer runs, and so from larger tiles.
+  constexpr int64_t kSmallTile = 64 << 10;
+  constexpr int64_t kCached = 8 << 20;
+  const int64_t bytes = plan.rest.positions() * plan.along.extent * plan.across.extent * plan.unit;
+  const int64_t most = bytes > kCached ? 4 * kSmallTile : kSmallTile;
+  int64_t side = 512;
+  while (side * side * plan.unit > most) side /= 2;
+  const int64_t tall = most / (side * plan.unit) / 16 * 16 - 16;
   const int64_t down = divide_up(plan.along.extent, tall);
   const int64_t over = divide_up(plan.across.extent, side);
   const Axis tiles{down * over, {}};
   const int64_t tile_bytes =
       std::min(tall, plan.along.extent) * std::min(side, plan.across.extent) * plan.unit;
   const auto copy_range = [&](int64_t begin, int64_t end) {
-    alignas(64) std::array<std::byte, kBufferBytes> buffer;
+    alignas(kCacheLine) std::array<std::byte, kSmallTile> small;
+    struct alignas(kCacheLine) Large : std::array<std::byte, 4 * kSmallTile> {};
+    const auto large = tile_bytes > kSmallTile ? std::make_unique_for_overwrite<Large>() : nullptr;
+    std::byte* const buffer = large ? large->data() : small.data();
     int64_t next = begin;
     plan.rest.each_run(tiles, begin, end, [&](Offsets at, int64_t count) {
       for (; count > 0; --count, ++next) {
@@ -112,7 +125,7 @@ void copy_tiles(Call call, const CopyPlan& plan) {
         copy_tile(plan, plan.to + at[0] + row * plan.unit + column * plan.across.step[0],
                   plan.from + at[1] + row * plan.along.step[1] + column * plan.unit,
                   std::min(tall, plan.along.extent - row),
-                  std::min(side, plan.across.extent - column), buffer.data());
+                  std::min(side, plan.across.extent - column), buffer);
       }
     });
   };

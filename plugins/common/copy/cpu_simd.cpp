@@ -210,7 +210,12 @@ void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t f
   const auto sweep = [&](auto d) HWY_ATTR {
     constexpr auto kRows = static_cast<int64_t>(hn::MaxLanes(decltype(d)()));
     for (; row + kRows <= rows; row += kRows) {
+      // A tile's rows are too short for the processor to fetch ahead by itself.
+      const int64_t ahead = std::min(kRows, rows - row - kRows);
       for (int64_t column = 0; column < columns; column += kSide) {
+        for (int64_t k = 0; column * kUnit % kCacheLine == 0 && k < ahead; ++k) {
+          __builtin_prefetch(from + (row + kRows + k) * from_pitch + column * kUnit);
+        }
         transpose_squares(d, to + column * to_pitch + row * kUnit, to_pitch,
                           from + row * from_pitch + column * kUnit, from_pitch);
       }

@@ -7,6 +7,8 @@
 
 namespace od {
 
+constexpr int64_t kCacheLine = 64;
+
 // One byte shuffle that moves `groups` groups of a pattern.
 struct Shuffle {
   static constexpr int kBytes = 16;

@@ -74,6 +74,13 @@ KERNEL_TEST("core.copy splits large copies among threads and tiles") {
   check_copy(random, device, kU8, {{300, 777, 3}, {2331, -3, 1}}, Layout::compact({300, 777, 3}));
 }
 
+KERNEL_TEST("core.copy transposes more than the caches hold") {
+  Random random(5);
+  check_copy(random, device, kF32, {{1531, 1409}, {1, 1531}}, Layout::compact({1531, 1409}));
+  check_copy(random, device, {kDLComplex, 128, 1}, {{431, 419, 3}, {-3, 1293, 1}},
+             Layout::compact({431, 419, 3}));
+}
+
 KERNEL_TEST("core.copy reads reversed, offset, empty and rank-16 tensors") {
   const od::Prepared copy("core.copy");
   const od::Tensor numbers = tensor_of<int32_t>({0, 1, 2, 3, 4, 5, 6, 7}, device);
