@@ -14,7 +14,12 @@ simd_args = ['-fno-math-errno', '-fno-trapping-math', '-DHWY_DISABLED_TARGETS=HW
 copy_dep = declare_dependency(
   link_with: static_library(
     'copy',
-    files('common/copy/cpu.cpp', 'common/copy/cpu_simd.cpp', 'common/copy/plan.cpp'),
+    files(
+      'common/copy/cpu.cpp',
+      'common/copy/cpu_simd.cpp',
+      'common/copy/plan.cpp',
+      'common/copy/transpose.cpp',
+    ),
     cpp_args: simd_args,
     dependencies: [abi_dep, hwy_dep],
     gnu_symbol_visibility: 'hidden',

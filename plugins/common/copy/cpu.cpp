@@ -1,10 +1,10 @@
 #include "common/copy/cpu.hpp"
 
-#include <bit>
 #include <cstring>
 #include <memory>
 
 #include "common/copy/cpu_simd.hpp"
+#include "common/copy/transpose.hpp"
 
 namespace od {
 namespace {
@@ -71,30 +71,28 @@ void copy_pattern(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
   gather_groups(plan, to + done * group, from + done * stride, count - done);
 }
 
+int64_t buffer_pitch(int64_t bytes) { return divide_up(bytes + Corner::kSpareBytes, 32) * 32; }
+
 // A tile goes through a buffer, so that both sides move in whole cache lines: with a pitch that is
 // a power of two, the lines of a tile would otherwise evict each other.
 void copy_tile(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t rows,
                int64_t columns, std::byte* buffer) {
   const int64_t unit = plan.unit;
   const int64_t from_pitch = plan.along.step[1];
-  const int64_t pitch = rows * unit;
-  const bool has_vectors = unit <= 8 && std::has_single_bit(static_cast<uint64_t>(unit));
-  const int64_t side = has_vectors ? 16 / unit : 1;
-  const int64_t whole_rows = has_vectors ? rows / side * side : 0;
-  const int64_t whole_columns = columns / side * side;
-  if (has_vectors)
-    transpose_block(unit, buffer, pitch, from, from_pitch, whole_rows, whole_columns);
-  gather(unit, buffer + whole_columns * pitch, from + whole_columns * unit,
-         {whole_rows, {unit, from_pitch}}, {columns - whole_columns, {pitch, unit}});
-  gather(unit, buffer + whole_rows * unit, from + whole_rows * from_pitch, {columns, {pitch, unit}},
-         {rows - whole_rows, {unit, from_pitch}});
+  const int64_t bytes = rows * unit;
+  const int64_t pitch = buffer_pitch(bytes);
+  const Corner done = transpose_corner(unit, buffer, pitch, from, from_pitch, rows, columns);
+  gather(unit, buffer + done.columns * pitch, from + done.columns * unit,
+         {done.rows, {unit, from_pitch}}, {columns - done.columns, {pitch, unit}});
+  gather(unit, buffer + done.rows * unit, from + done.rows * from_pitch, {columns, {pitch, unit}},
+         {rows - done.rows, {unit, from_pitch}});
   constexpr int64_t kLinesAhead = 4;
   const int64_t to_pitch = plan.across.step[0];
   for (int64_t column = 0; column < columns; ++column) {
-    for (int64_t at = 0; column + kLinesAhead < columns && at < pitch; at += kCacheLine) {
+    for (int64_t at = 0; column + kLinesAhead < columns && at < bytes; at += kCacheLine) {
       __builtin_prefetch(to + (column + kLinesAhead) * to_pitch + at, 1);
     }
-    std::memcpy(to + column * to_pitch, buffer + column * pitch, pitch);
+    std::memcpy(to + column * to_pitch, buffer + column * pitch, bytes);
   }
 }
 
@@ -106,12 +104,12 @@ void copy_tiles(Call call, const CopyPlan& plan) {
   const int64_t most = bytes > kCached ? 4 * kSmallTile : kSmallTile;
   int64_t side = 512;
   while (side * side * plan.unit > most) side /= 2;
-  const int64_t tall = most / (side * plan.unit) / 16 * 16 - 16;
+  const int64_t tall = (most / side - buffer_pitch(0)) / plan.unit / 16 * 16;
   const int64_t down = divide_up(plan.along.extent, tall);
   const int64_t over = divide_up(plan.across.extent, side);
   const Axis tiles{down * over, {}};
-  const int64_t tile_bytes =
-      std::min(tall, plan.along.extent) * std::min(side, plan.across.extent) * plan.unit;
+  const int64_t tile_bytes = buffer_pitch(std::min(tall, plan.along.extent) * plan.unit) *
+                             std::min(side, plan.across.extent);
   const auto copy_range = [&](int64_t begin, int64_t end) {
     alignas(kCacheLine) std::array<std::byte, kSmallTile> small;
     struct alignas(kCacheLine) Large : std::array<std::byte, 4 * kSmallTile> {};

@@ -166,82 +166,6 @@ void shuffle_groups(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
 #endif
 }
 
-#define OD_HAS_SQUARES                                                            \
-  (HWY_TARGET != HWY_SCALAR && !HWY_HAVE_SCALABLE && HWY_TARGET != HWY_SVE_256 && \
-   HWY_TARGET != HWY_SVE2_128)
-
-#if OD_HAS_SQUARES
-// Interleaving the first half of the rows with the second, log2(n) times, transposes a square of
-// 16 bytes a side. A vector of twice that does two squares, one below the other.
-template <class D>
-HWY_INLINE void transpose_squares(D d, std::byte* to, int64_t to_pitch, const std::byte* from,
-                                  int64_t from_pitch) {
-  constexpr int kSide = 16 / sizeof(hn::TFromD<D>);
-  const hn::FixedTag<hn::TFromD<D>, kSide> square;
-  hn::Vec<D> now[kSide];
-  hn::Vec<D> next[kSide];
-  for (int k = 0; k < kSide; ++k) {
-    const auto upper = load(square, from + k * from_pitch);
-    if constexpr (hn::MaxLanes(D()) == kSide) {
-      now[k] = upper;
-    } else {
-      now[k] = hn::Combine(d, load(square, from + (k + kSide) * from_pitch), upper);
-    }
-  }
-#pragma GCC unroll 4
-  for (int width = 1; width < kSide; width *= 2) {
-    for (int k = 0; k < kSide / 2; ++k) {
-      next[2 * k] = hn::InterleaveLower(d, now[k], now[k + kSide / 2]);
-      next[2 * k + 1] = hn::InterleaveUpper(d, now[k], now[k + kSide / 2]);
-    }
-    for (int k = 0; k < kSide; ++k) now[k] = next[k];
-  }
-  for (int k = 0; k < kSide; ++k) store(d, now[k], to + k * to_pitch);
-}
-#endif
-
-template <class T>
-void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t from_pitch,
-               int64_t rows, int64_t columns) {
-  constexpr int64_t kUnit = sizeof(T);
-  int64_t row = 0;
-#if OD_HAS_SQUARES
-  constexpr int kSide = 16 / kUnit;
-  const auto sweep = [&](auto d) HWY_ATTR {
-    constexpr auto kRows = static_cast<int64_t>(hn::MaxLanes(decltype(d)()));
-    for (; row + kRows <= rows; row += kRows) {
-      // A tile's rows are too short for the processor to fetch ahead by itself.
-      const int64_t ahead = std::min(kRows, rows - row - kRows);
-      for (int64_t column = 0; column < columns; column += kSide) {
-        for (int64_t k = 0; column * kUnit % kCacheLine == 0 && k < ahead; ++k) {
-          __builtin_prefetch(from + (row + kRows + k) * from_pitch + column * kUnit);
-        }
-        transpose_squares(d, to + column * to_pitch + row * kUnit, to_pitch,
-                          from + row * from_pitch + column * kUnit, from_pitch);
-      }
-    }
-  };
-  sweep(hn::CappedTag<T, 2 * kSide>());
-  sweep(hn::FixedTag<T, kSide>());
-#else
-  for (; row < rows; ++row) {
-    for (int64_t column = 0; column < columns; ++column) {
-      std::memcpy(to + column * to_pitch + row * kUnit, from + row * from_pitch + column * kUnit,
-                  kUnit);
-    }
-  }
-#endif
-}
-#undef OD_HAS_SQUARES
-
-void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
-                     int64_t from_pitch, int64_t rows, int64_t columns) {
-  with_constant<1, 2, 4, 8>(unit, [&](auto size) {
-    transpose<hwy::UnsignedFromSize<decltype(size)::value>>(to, to_pitch, from, from_pitch, rows,
-                                                            columns);
-  });
-}
-
 }  // namespace od::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -251,7 +175,6 @@ namespace od {
 HWY_EXPORT(split_planes);
 HWY_EXPORT(merge_planes);
 HWY_EXPORT(shuffle_groups);
-HWY_EXPORT(transpose_block);
 
 void split_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, int64_t count) {
   HWY_DYNAMIC_DISPATCH(split_planes)(plan, to, from, count);
@@ -264,11 +187,6 @@ void merge_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, in
 void shuffle_groups(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
                     const std::byte* from, int64_t steps) {
   HWY_DYNAMIC_DISPATCH(shuffle_groups)(plan, shuffle, to, from, steps);
-}
-
-void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
-                     int64_t from_pitch, int64_t rows, int64_t columns) {
-  HWY_DYNAMIC_DISPATCH(transpose_block)(unit, to, to_pitch, from, from_pitch, rows, columns);
 }
 
 }  // namespace od

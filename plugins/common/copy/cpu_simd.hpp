@@ -7,8 +7,6 @@
 
 namespace od {
 
-constexpr int64_t kCacheLine = 64;
-
 // One byte shuffle that moves `groups` groups of a pattern.
 struct Shuffle {
   static constexpr int kBytes = 16;
@@ -24,10 +22,5 @@ void merge_planes(const CopyPlan& plan, std::byte* to, const std::byte* from, in
 // Shuffles `steps` times. Each loads and stores 16 bytes, of which the next overwrites the spare.
 void shuffle_groups(const CopyPlan& plan, const Shuffle& shuffle, std::byte* to,
                     const std::byte* from, int64_t steps);
-
-// Transposes `rows` rows of `columns` units of 1, 2, 4 or 8 bytes. Both counts are multiples of
-// the units in 16 bytes.
-void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
-                     int64_t from_pitch, int64_t rows, int64_t columns);
 
 }  // namespace od

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <memory>
 
-#include "common/copy/cpu_simd.hpp"
+#include "common/copy/transpose.hpp"
 #include "image/normalize/kernels.hpp"
 #include "image/resize/cpu_simd.hpp"
 #include "image/resize/kernels.hpp"

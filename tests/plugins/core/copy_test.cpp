@@ -77,6 +77,8 @@ KERNEL_TEST("core.copy splits large copies among threads and tiles") {
 KERNEL_TEST("core.copy transposes more than the caches hold") {
   Random random(5);
   check_copy(random, device, kF32, {{1531, 1409}, {1, 1531}}, Layout::compact({1531, 1409}));
+  check_copy(random, device, kU8, {{1709, 1699, 3}, {3, -5127, 1}},
+             Layout::compact({1709, 1699, 3}));
   check_copy(random, device, {kDLComplex, 128, 1}, {{431, 419, 3}, {-3, 1293, 1}},
              Layout::compact({431, 419, 3}));
 }
