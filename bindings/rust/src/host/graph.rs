@@ -55,7 +55,8 @@ impl Graph {
         let options = sized!(od_graph_options { device: &device });
         // SAFETY: the plan is read before it is released.
         unsafe {
-            let plan = receive(|made| sys::od_graph_explain(graph, ptr::null(), 0, &options, made))?;
+            let plan =
+                receive(|made| sys::od_graph_explain(graph, ptr::null(), 0, &options, made))?;
             let lines = text(plan.as_ref().text);
             sys::od_graph_plan_release(plan.as_ptr());
             Ok(lines)
