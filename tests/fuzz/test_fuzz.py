@@ -84,8 +84,10 @@ def test_no_input_breaks_it(name, tmp_path):
     launcher = ["setarch", "--addr-no-randomize"]
     if not shutil.which("setarch") or subprocess.run([*launcher, "true"]).returncode != 0:
         launcher = []
+    # libFuzzer limits ru_maxrss, which starts at the parent's. `timeout` is a small parent.
+    parent = ["timeout", str(int(seconds or 0) + 600)]
     done = subprocess.run(
-        [*launcher, TARGETS / name, *length, *options, tmp_path],
+        [*parent, *launcher, TARGETS / name, *length, *options, tmp_path],
         env={"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "PATH": os.environ["PATH"]},
         capture_output=True,
         text=True,

@@ -69,6 +69,7 @@ def test_threads_may_be_the_first_to_need_numpy(python, photos):
 
 def test_ctrl_c_ends_a_wait_for_a_stuck_callback(python):
     code = """
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         def stuck(x):
             os.kill(os.getpid(), signal.SIGINT) if x == 0 else None
             threading.Event().wait()
