@@ -1,6 +1,7 @@
 # Built with the tests, so that the linters see them. Each file also says how to build it alone.
 shared_module('invert', 'c_plugin/invert.c', name_prefix: '', dependencies: abi_dep)
 shared_module('scale', 'cpp_plugin/scale.cpp', name_prefix: '', dependencies: abi_dep)
+shared_module('histogram', 'cpp_plugin/histogram.cpp', name_prefix: '', dependencies: abi_dep)
 executable('dlopen_host', 'hosts/dlopen_host.c', dependencies: [abi_dep, dependency('dl')])
 executable('host', 'hosts/host.cpp', dependencies: opdock_dep)
 executable('run_graph', 'imagenet/run_graph.c', dependencies: opdock_dep)

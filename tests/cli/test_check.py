@@ -61,6 +61,7 @@ FAULTS = [
     ("shares_scratch", "threads", "when 4 threads call at once", None),
     ("retains", "leak", "each call leaves 1 tensor behind", "float32[1]"),
     ("crashes", "crash", "signal 11", "float32[17]"),
+    ("assumes_output", "crash", "'y' has neither `like` nor a shape rule", "float32[1]"),
     ("exits", "crash", "exited with status 0, after printing: <giving", "float32[1]"),
     ("hangs", "hang", "a call did not return within", "float32[3]"),
     ("bad_example", "descriptor", "'float32[4' is no input", None),

@@ -33,7 +33,23 @@ void count_up(od::Input /*length*/, od::Out<int32_t> y) {
 void count_elements(od::Input x, od::Out<int32_t> y) { y[0] = static_cast<int32_t>(x.size()); }
 od::Shape scalar_shape() { return {kI32, {}}; }
 
+void write_beside_call(od::Call /*call*/, od::Out<int32_t> y) { y[0] = 1; }
+void write_any(od::Output y) { *y.data<int32_t>() = 1; }
+void make_if_missing(od::Call call, od::Output y) {
+  write_any(y ? y : call.allocate_output(0, scalar_shape()));
+}
+
 }  // namespace
+
+TEST_CASE("a C++ kernel is not given an output of unknown shape, unless it can make it") {
+  const auto run = [](const od::Op& op) { return od::Prepared(define(op))(tensor_of(Numbers{7})); };
+  const auto shapeless = [] { return od::op("shapeless", "").input("x").output("y"); };
+  const char* const message = "output 0 is not allocated; declare it with od::like";
+  CHECK_FAILS(OD_ERROR_PLUGIN, message, run(shapeless().cpu<count_elements>()));
+  CHECK_FAILS(OD_ERROR_PLUGIN, message, run(shapeless().cpu<write_beside_call>()));
+  CHECK_FAILS(OD_ERROR_PLUGIN, message, run(shapeless().cpu<write_any>()));
+  CHECK(read<int32_t>(run(shapeless().cpu<make_if_missing>())) == Numbers{1});
+}
 
 TEST_CASE("the call's dtype chooses the kernel") {
   const od::Prepared op(define(od::op("size", "")

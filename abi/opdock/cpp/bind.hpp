@@ -128,6 +128,21 @@ struct Signature {
     return invoke<Function>(call, std::index_sequence_for<Params...>());
   }
 
+  // Only an Output beside a Call can be missing, for the kernel to make.
+  static void need_outputs([[maybe_unused]] const od_call* call) {
+    [[maybe_unused]] constexpr bool kCanMake = (std::is_same_v<Params, Call> || ...);
+    [[maybe_unused]] int index = 0;
+    [[maybe_unused]] const auto check = [&](const Need& need) {
+      if (need.role != Role::kOutput) return;
+      if ((need.dtype != 0 || !kCanMake) && call->outputs[index * call->batch_size] == nullptr) {
+        fail(OD_ERROR_PLUGIN, "output ", index, " is not allocated; declare it with od::like or ",
+             "a shape rule, or make it through od::Call");
+      }
+      ++index;
+    };
+    (check(Param<Params>::kNeed), ...);
+  }
+
  private:
   // How many earlier parameters have the same role.
   static constexpr int index(size_t position) {
@@ -151,7 +166,10 @@ auto invoke(const od_call* call) {
 
 template <auto Function>
 od_status run_thunk(const od_call* call) noexcept {
-  return guarded(call, OD_NO_SAMPLE, [call] { invoke<Function>(call); });
+  return guarded(call, OD_NO_SAMPLE, [call] {
+    SignatureOf<Function>::need_outputs(call);
+    invoke<Function>(call);
+  });
 }
 
 template <auto Function>

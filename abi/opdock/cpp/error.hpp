@@ -1,6 +1,10 @@
 // The one exception type of the C++ layers. It never crosses the C ABI.
 #pragma once
 
+#if __cplusplus <= 201703L
+#error "opdock's C++ headers need C++20: compile with -std=c++20"
+#endif
+
 #include <array>
 #include <charconv>
 #include <stdexcept>

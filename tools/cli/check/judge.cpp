@@ -70,6 +70,10 @@ Judge::Outcome Judge::attempt(Test test, const Case& spec, OnError on_error, Eff
   last_seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
   result_.seconds += last_seconds_;
   const Kind symptom = verdict.kind;
+  if (symptom == Kind::kCrash && !op_.shapeless_output.empty()) {
+    verdict.message += text("; output '", op_.shapeless_output, "' has neither `like` nor a shape ",
+                            "rule, so it is NULL until the kernel makes it");
+  }
   if (test != Test::kPlain) {
     const bool is_its_own =
         symptom == Kind::kException || (test == Test::kLeak && is_fault(symptom));

@@ -34,7 +34,12 @@ Message list_operators() {
     std::string types;
     for (const od_kernel_desc* kernel : Items(op.desc().kernels))
       types += text(kernel->device_type, " ");
-    parts.insert(parts.end(), {op.desc().name, op.plugin().name, types});
+    std::string shapeless;
+    for (const od_arg_desc* output : Items(op.desc().outputs)) {
+      if (output->like == nullptr && op.desc().shapes == nullptr && shapeless.empty())
+        shapeless = output->name;
+    }
+    parts.insert(parts.end(), {op.desc().name, op.plugin().name, types, shapeless});
   }
   return parts;
 }
@@ -145,8 +150,8 @@ Message Worker::ask(const Message& request, double seconds) {
 std::vector<OpEntry> Worker::operators() {
   const Message parts = ask({"operators"});
   std::vector<OpEntry> all;
-  for (size_t at = 0; at + 2 < parts.size(); at += 3) {
-    OpEntry& entry = all.emplace_back(OpEntry{parts[at], parts[at + 1], {}});
+  for (size_t at = 0; at + 3 < parts.size(); at += 4) {
+    OpEntry& entry = all.emplace_back(OpEntry{parts[at], parts[at + 1], {}, parts[at + 3]});
     for (const std::string_view type : split(parts[at + 2], " "))
       entry.device_types.push_back(std::stoi(std::string(type)));
   }

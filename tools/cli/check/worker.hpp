@@ -11,6 +11,7 @@ namespace od::cli {
 struct OpEntry {
   std::string name, plugin;
   std::vector<int32_t> device_types;  // of its kernels
+  std::string shapeless_output;       // the first that has neither `like` nor a shape rule, if any
 };
 
 struct DeviceEntry {
