@@ -103,9 +103,14 @@ def test_array_cut_anywhere(opdock):
         assert "truncated" in opdock.refuses(1, "run", "core.copy", "-", "-oy.npy", input=cut)
 
 
+def test_a_file_may_be_named_like_an_attribute(opdock):
+    np.save("k=1.npy", [3])
+    assert opdock.run("core.copy", "k=1.npy").tolist() == [3]
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("gone.png", "No such file"), ("..", "Is a directory"), ("/dev/zero", "it is not a JPEG")],
+    [("gone.png", "No such file"), ("/dev/zero", "it is not a JPEG")],
 )
 def test_unreadable(opdock, name, cause):
     assert f"{name}: {cause}" in opdock.refuses(1, "run", "core.copy", name, "-o", "y.npy")

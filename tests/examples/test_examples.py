@@ -31,6 +31,20 @@ def test_the_cpp_plugin_scales(build, shell, tmp_path, compiler):
     assert np.load(tmp_path / "y.npy").tolist() == [3, 6]
 
 
+def test_the_plugin_with_a_shape_rule_counts(build, shell, rocket, tmp_path):
+    build("cpp_plugin/histogram.cpp")
+    shell("opdock check histogram.so")
+    shell(f"opdock run --plugin histogram.so 'stats.histogram bins=8' {rocket} -o y.npy")
+    expected, _ = np.histogram(Image.open(rocket), 8, (0, 256))
+    assert np.array_equal(np.load(tmp_path / "y.npy"), expected)
+
+
+@pytest.mark.parametrize("example", ["cpp_plugin/scale.cpp", "hosts/host.cpp"])
+def test_an_older_standard_is_the_first_error(shell, example):
+    command = f"c++ -std=c++17 -fsyntax-only $(opdock config --cflags) {EXAMPLES / example}"
+    assert "-std=c++20" in shell(f"{command} 2>&1 | grep -m1 'error:'")
+
+
 def test_the_vulkan_plugin_darkens(build, shell, tmp_path, glslang, vulkan):
     build("vulkan_plugin/darken.comp")
     build("vulkan_plugin/darken.cpp")
@@ -66,9 +80,9 @@ def test_the_cpp_host_finds_the_gradient(build, shell, device, compiler):
     assert shell(f"./host {device}") == "40 80 80 40\n"
 
 
-def test_the_dlopen_host_adds_and_links_nothing(build, shell, prefix):
+def test_the_dlopen_host_adds_and_links_nothing(build, shell):
     build("hosts/dlopen_host.c")
-    assert shell(f"./dlopen_host {prefix}/lib/libopdock.so.1") == "2 4 6\n"
+    assert shell("./dlopen_host $(opdock config --lib-dir)/libopdock.so.1") == "2 4 6\n"
     assert "opdock" not in shell("readelf -d dlopen_host")
 
 
@@ -99,5 +113,5 @@ def test_cmake_finds_the_package(shell):
 def test_the_manual_shows_the_examples_as_they_are():
     shown = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     files = [*EXAMPLES.glob("[cv]*_plugin/*"), *EXAMPLES.glob("[hi]*/*.*")]
-    assert len(files) == 10
+    assert len(files) == 11
     assert [file.name for file in files if file.read_text() not in shown] == []

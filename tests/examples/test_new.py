@@ -64,6 +64,7 @@ def test_a_project_builds_though_opdock_is_not_on_the_path(shell, prefix):
     [
         (2, ["9lives"], "cannot be a plugin's name"),
         (2, ['a"b'], "cannot be a plugin's name"),
+        (2, ["opdock"], "kept for opdock's own operators"),
         (2, ["image"], "'image' is the name of the plugin"),
         (2, ["mine", "--lang", "rust"], "expected c or cpp"),
         (1, ["absent/mine"], "cannot create absent/mine"),

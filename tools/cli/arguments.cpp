@@ -241,6 +241,7 @@ void add_config(CLI::App& app, Invocation& invocation) {
       {"config", "Print the flags and folders of this installation", Loads::kGiven}, show_config);
   added.app.add_flag("--cflags", added.arguments.cflags, "Compiler flags, for plugins and hosts");
   added.app.add_flag("--libs", added.arguments.libs, "Linker flags, for hosts");
+  added.app.add_flag("--lib-dir", added.arguments.lib_dir, "The folder of libopdock.so.1");
   added.app.add_flag("--plugin-dir", added.arguments.plugin_dir,
                      "The folder whose plugins are always loaded");
   added.app.add_flag("--cmake-dir", added.arguments.cmake_dir,

@@ -77,14 +77,16 @@ void show_config(const ConfigArguments& arguments) {
         text("-L", folder, " -Wl,-rpath,", folder, has_link ? " -lopdock" : " -l:libopdock.so.1"));
   }
   const bool has_flags = !words.empty();
+  if (arguments.lib_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY));
   if (arguments.plugin_dir) words.push_back(directory(OD_DIRECTORY_PLUGINS));
   if (arguments.cmake_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY) + "/cmake/opdock");
   if (arguments.pkg_config_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY) + "/pkgconfig");
-  const int folders = arguments.plugin_dir + arguments.cmake_dir + arguments.pkg_config_dir;
+  const int folders =
+      arguments.lib_dir + arguments.plugin_dir + arguments.cmake_dir + arguments.pkg_config_dir;
   if (folders + has_flags != 1) {
     misuse(
-        "config takes --cflags, --libs or both, or else --plugin-dir, --cmake-dir or "
-        "--pkg-config-dir");
+        "config takes --cflags, --libs or both, or else --lib-dir, --plugin-dir, "
+        "--cmake-dir or --pkg-config-dir");
   }
   print(join(words, " ") + "\n");
 }

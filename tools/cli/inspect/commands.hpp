@@ -13,6 +13,7 @@ struct InspectArguments {
 struct ConfigArguments {
   bool cflags = false;
   bool libs = false;
+  bool lib_dir = false;
   bool plugin_dir = false;
   bool cmake_dir = false;
   bool pkg_config_dir = false;

@@ -35,6 +35,7 @@ std::string plugin_name_of(const fs::path& folder) {
            "' cannot be a plugin's name; expected letters, digits, ",
            "'_' and '-', and no digit first");
   }
+  if (name == "opdock") misuse("'opdock' is kept for opdock's own operators");
   for (const od_plugin_info* plugin : detail::collect<const od_plugin_info*>(od_each_plugin)) {
     if (plugin->name == name) misuse("'", name, "' is the name of the plugin ", plugin->path);
   }

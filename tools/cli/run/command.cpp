@@ -1,5 +1,6 @@
 #include "run/command.hpp"
 
+#include <cctype>
 #include <set>
 
 #include "failure.hpp"
@@ -17,11 +18,30 @@ bool is_folder(const std::string& name) {
   return name != "-" && (name.ends_with('/') || fs::is_directory(name, missing));
 }
 
+// Without quotes around a chain, its attributes arrive as files.
+void refuse_stray_attributes(const RunArguments& arguments) {
+  const auto is_letter = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  for (const std::string& input : arguments.inputs) {
+    const auto end = std::ranges::find_if_not(input, is_letter);
+    std::error_code missing;
+    if (end == input.begin() || end == input.end() || *end != '=' ||
+        input.find('/') != std::string::npos || fs::exists(fs::symlink_status(input, missing)))
+      continue;
+    misuse("there is no file ", input, "; if it is an attribute, put the chain in quotes: \"",
+           arguments.program, " ", input, "\"");
+  }
+}
+
 bool runs_into_folder(const RunArguments& arguments) {
   const std::vector<std::string>& outputs = arguments.outputs;
   const bool names_file = outputs.size() == 1 && tells_format(outputs[0]);
-  if (names_file || (std::ranges::none_of(arguments.inputs, is_folder) &&
-                     (outputs.size() != 1 || !is_folder(outputs[0])))) {
+  const auto folder = std::ranges::find_if(arguments.inputs, is_folder);
+  const bool has_folder = folder != arguments.inputs.end();
+  if (names_file && has_folder)
+    misuse(*folder, " is a folder, so -o must be one too; ", outputs[0], " names a file");
+  if (names_file || (!has_folder && (outputs.size() != 1 || !is_folder(outputs[0])))) {
     if (arguments.format)
       misuse("--format applies only to an output folder; a file's name sets its format");
     return false;
@@ -87,6 +107,7 @@ void run_folder(const RunArguments& arguments, const Program& program, Reader& r
 void run_program(const RunArguments& arguments) {
   from_command_line([&] { check(od_set_num_threads(arguments.threads)); });
   const DLDevice device = from_command_line([&] { return find_device(arguments.device); });
+  if (!names_graph(arguments.program)) refuse_stray_attributes(arguments);
   const bool into_folder = runs_into_folder(arguments);
   const Counts files = into_folder ? Counts{1, std::nullopt}
                                    : Counts{arguments.inputs.size(), arguments.outputs.size()};
