@@ -76,6 +76,30 @@ def test_buffers_and_images_are_arrays_and_give_tensors():
         od.ops.core.copy(np.zeros((1, 2), np.uint8), out=image)
 
 
+@pytest.mark.parametrize("mode", ["P", "PA", "CMYK"])
+def test_an_image_whose_values_are_not_its_colours_is_refused(mode):
+    image = Image.new(mode, (2, 2))
+    with pytest.raises(TypeError, match=rf"input 'x' .*its mode is '{mode}'; use convert"):
+        od.ops.core.copy(image)
+    with pytest.raises(TypeError, match=f"its mode is '{mode}'"):
+        list(od.Loader([image]))
+
+
+def test_a_path_is_not_taken_for_its_file(rocket):
+    for path in (rocket, str(rocket)):
+        with pytest.raises(TypeError, match="expected an array, or for a file its bytes"):
+            od.ops.codec.decode(path)
+
+
+def test_an_attribute_given_by_position_is_named_as_the_cause():
+    def resize(x):
+        return od.ops.image.resize(x, (3, 3))
+
+    for call in (lambda: resize(np.zeros((2, 2), np.uint8)), lambda: od.trace(resize)):
+        with pytest.raises(TypeError, match="expected at most 1, and attributes by name"):
+            call()
+
+
 def test_bfloat16_is_a_tensor_unless_numpy_has_been_taught_it(python):
     pytest.importorskip("ml_dtypes", reason="it comes with ./dev test --all")
     code = """

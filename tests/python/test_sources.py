@@ -125,7 +125,7 @@ def test_each_form_of_a_list(tmp_path):
         ((["a\0"],), "zero byte"),
         (([""],), "path 0 is empty"),
         (([3],), "is 3; expected a path"),
-        ((__file__,), "line 1 is .*; expected a path and a label"),
+        ((__file__,), "line 1 is .*; expected a path and an integer label"),
         ((os.devnull,), "the list of files is empty"),
         (("no such list",), "No such file"),
     ],

@@ -106,6 +106,12 @@ nb::object Handle::call_with_keywords(Request request, PyObject* const* values, 
   }
   if (!inputs.empty()) request.inputs = inputs;
   if (!ready_) {
+    // Such an extra input is most often an attribute, which prepare would say is missing.
+    if (!request.inputs.empty() && Items(schema_.desc.attrs).size() > 0 &&
+        Schema::at(schema_.inputs, request.inputs.size() - 1) == nullptr) {
+      fail(OD_ERROR_TYPE, "got ", request.inputs.size(), " inputs; expected at most ",
+           schema_.inputs.size(), ", and attributes by name");
+    }
     const std::shared_ptr<const Ready> ready = prepare(attributes, device);
     return run(ready->prepared.get(), ready->device, schema_, request);
   }

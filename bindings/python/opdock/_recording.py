@@ -150,6 +150,12 @@ def record(callee: Op | Prepared, inputs: tuple[Any, ...], keywords: dict[str, A
                 raise ArgumentTypeError(f"{op.name}: input '{argument.name}' is given twice")
             given += [None] * (at - len(given)) + [keywords.pop(argument.name)]
     if isinstance(callee, Op):
+        most = len(op.inputs)
+        if len(given) > most and op.attributes and not any(each.variadic for each in op.inputs):
+            raise ArgumentTypeError(
+                f"{op.name}: got {len(given)} inputs; expected at most {most}, and attributes by "
+                "name"
+            )
         callee = callee.prepare(**keywords)
     elif fixed := [name for name, value in keywords.items() if value is not None]:
         raise ArgumentTypeError(f"{op.name}: got '{fixed[0]}', but prepare has fixed it")

@@ -178,4 +178,6 @@ def _read_list(path: Path) -> Iterator[tuple[bytes, int]]:
             yield found[1], int(found[2])
         elif line.strip():
             shown = line[:80].decode(errors="replace")
-            raise DataError(f"{path}: line {number} is {shown!r}; expected a path and a label")
+            raise DataError(
+                f"{path}: line {number} is {shown!r}; expected a path and an integer label"
+            )

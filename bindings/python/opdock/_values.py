@@ -130,6 +130,11 @@ def as_numpy(value: Any, dtypes: list[str]) -> tuple[Any, bool] | None:
         return numpy.asarray(memoryview(value)), False
     except TypeError:
         pass
+    pillow = sys.modules.get("PIL.Image")
+    if pillow and isinstance(value, pillow.Image) and value.mode in ("P", "PA", "CMYK"):
+        raise ArgumentTypeError(
+            f"its mode is {value.mode!r}; use convert('RGB'), or numpy.asarray for its raw values"
+        )
     if hasattr(value, "__array_interface__") or hasattr(value, "__array__"):
         array = numpy.asarray(value)
         return array, array.base is None or isinstance(array.base, bytes)

@@ -5,6 +5,7 @@ Usage: python -m opdock.stubs [PLUGIN ...] > _namespaces.pyi
 The package comes with those of the first-party plugins. To add others, replace that file.
 """
 
+import argparse
 import keyword
 import re
 import sys
@@ -70,7 +71,12 @@ def text() -> str:
 
 def main() -> None:
     """Prints the stub."""
-    for path in sys.argv[1:]:
+    parser = argparse.ArgumentParser(
+        "python -m opdock.stubs",
+        description="Prints type stubs for opdock.ops, to replace the package's _namespaces.pyi.",
+    )
+    parser.add_argument("plugins", nargs="*", metavar="PLUGIN", help="another plugin to include")
+    for path in parser.parse_args().plugins:
         load(path)
     sys.stdout.buffer.write(text().encode())
 
