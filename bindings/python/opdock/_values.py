@@ -130,8 +130,8 @@ def as_numpy(value: Any, dtypes: list[str]) -> tuple[Any, bool] | None:
         return numpy.asarray(memoryview(value)), False
     except TypeError:
         pass
-    pillow = sys.modules.get("PIL.Image")
-    if pillow and isinstance(value, pillow.Image) and value.mode in ("P", "PA", "CMYK"):
+    image = getattr(sys.modules.get("PIL.Image"), "Image", ())  # its import may be under way
+    if isinstance(value, image) and value.mode in ("P", "PA", "CMYK"):
         raise ArgumentTypeError(
             f"its mode is {value.mode!r}; use convert('RGB'), or numpy.asarray for its raw values"
         )
