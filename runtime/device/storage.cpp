@@ -4,11 +4,12 @@
 
 #include "device/device.hpp"
 #include "device/queue.hpp"
+#include "support/recycled.hpp"
 
 namespace od::rt {
 namespace {
 
-class Unpooled final : public Storage {
+class Unpooled final : public Storage, public Recycled<Unpooled> {
  public:
   Unpooled(Device& device, Memory kind, size_t bytes) : device_(device), kind_(kind) {
     allocate(device, kind, bytes);

@@ -264,15 +264,15 @@ const od_tensor* Outputs::allocate(int index, int64_t sample, const Shape& shape
 
 const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, DeferringMutex& mutex) {
   Slot& slot = slots_(index, sample);
-  // It ends after the locks, and on a device after the copy that is queued from it.
-  TensorPtr tensor;
+  Arena arena;
+  Operand handed;
   try {
-    tensor = std::move(foreign).adopt("", &plan_.op.plugin());
+    handed = foreign.operand("", arena);
   } catch (const Error& error) {
     fail(error.code(), "the kernel's ", label(index), error.what());
   }
-  const Shape shape(View(tensor->get()));
-  const Facts& facts = tensor->facts();
+  const Shape shape(handed.view());
+  const Facts& facts = handed.facts;
   const Device& expected = parameter(index).is(OD_ARG_HOST) ? host_device() : *plan_.kernel_device;
   if (!same(facts.device, expected.id())) {
     fail(OD_ERROR_VALUE, "the kernel made ", label(index), " on ", device_name(facts.device),
@@ -281,10 +281,15 @@ const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, Deferr
   settle_shape(index, sample, shape);
 
   // The caller is promised a compact tensor of its own, which it may write.
-  const Operand handed{tensor->get(), tensor->storage(), facts};
-  if (handed.storage->is_owned() && !slot.result && plan_.options.allocate == nullptr &&
-      !is_staged(index) && facts.plain && facts.compact && facts.aligned &&
-      !handed.is_read_only()) {
+  const bool may_pass_on = !slot.result && plan_.options.allocate == nullptr && !is_staged(index) &&
+                           facts.compact && facts.aligned && !handed.is_read_only();
+  // It ends after the locks, and on a device after the copy that is queued from it.
+  TensorPtr tensor;
+  if (may_pass_on || !expected.is_host()) {
+    tensor = std::move(foreign).adopt(&plan_.op.plugin());
+    handed = {tensor->get(), tensor->storage(), tensor->facts()};
+  }
+  if (may_pass_on && handed.storage->is_owned() && facts.plain) {
     const std::scoped_lock lock(mutex);
     if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
     if (overlaps_->of(handed, sample) == Overlaps::Kind::kNone) {

@@ -1,12 +1,13 @@
 #include "tensor/exchange.hpp"
 
 #include "support/failure.hpp"
+#include "support/recycled.hpp"
 #include "support/sized.hpp"
 
 namespace od::rt {
 namespace {
 
-class ForeignStorage final : public Storage {
+class ForeignStorage final : public Storage, public Recycled<ForeignStorage> {
  public:
   ForeignStorage(Foreign&& foreign, RefCounted* pin) : pin_(pin), foreign_(std::move(foreign)) {}
 
@@ -47,19 +48,24 @@ bool Foreign::has_deleter() const {
                                : legacy_ != nullptr && legacy_->deleter != nullptr;
 }
 
-TensorPtr Foreign::adopt(std::string_view name, RefCounted* pin) && {
-  od_tensor upgraded{{DLPACK_MAJOR_VERSION, 0}, nullptr, nullptr, 0, {}};
-  if (legacy_ != nullptr) upgraded.dl_tensor = legacy_->dl_tensor;
-  const od_tensor* tensor = legacy_ != nullptr ? &upgraded : versioned_;
-  Arena arena;
-  (void)to_operand(tensor, name, arena);
-  if (const Tensor* already_ours = Tensor::from(tensor)) return already_ours->share();
+Operand Foreign::operand(std::string_view name, std::pmr::memory_resource& memory) const {
+  if (legacy_ == nullptr) return to_operand(versioned_, name, memory);
+  const od_tensor upgraded{{DLPACK_MAJOR_VERSION, 0}, nullptr, nullptr, 0, legacy_->dl_tensor};
+  return to_operand(std::pmr::polymorphic_allocator<>(&memory).new_object<od_tensor>(upgraded),
+                    name, memory);
+}
 
+TensorPtr Foreign::adopt(RefCounted* pin) && {
+  if (const Tensor* already_ours = legacy_ == nullptr ? Tensor::from(versioned_) : nullptr) {
+    return already_ours->share();
+  }
+  const DLTensor& given = legacy_ != nullptr ? legacy_->dl_tensor : versioned_->dl_tensor;
+  const uint64_t flags = legacy_ != nullptr ? 0 : versioned_->flags & DLPACK_FLAG_BITMASK_READ_ONLY;
   // Without a deleter there is nothing to keep, and the struct itself may not last.
   Foreign kept = has_deleter() ? std::move(*this) : Foreign(static_cast<od_tensor*>(nullptr));
-  const auto storage = make_ref<ForeignStorage>(std::move(kept), pin);
-  return std::make_unique<Tensor>(storage, storage->keep(tensor->dl_tensor),
-                                  tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY);
+  Ref<ForeignStorage> storage = make_ref<ForeignStorage>(std::move(kept), pin);
+  const DLTensor layout = storage->keep(given);
+  return std::make_unique<Tensor>(std::move(storage), layout, flags);
 }
 
 const Tensor& ours(const od_tensor* tensor) {
@@ -71,8 +77,11 @@ const Tensor& ours(const od_tensor* tensor) {
 }
 
 TensorPtr import_tensor(Foreign foreign, const od_stream* producer) {
-  TensorPtr tensor = std::move(foreign).adopt("the tensor");
+  Arena arena;
+  (void)foreign.operand("the tensor", arena);
+  TensorPtr tensor = std::move(foreign).adopt();
   Device& device = find_device(tensor->facts().device);
+  if (producer == nullptr) return tensor;
   Queues queues(producer, thread_blocks());
   const std::optional<DLDevice> stream_device = queues.stream_device();
   if (!stream_device) return tensor;

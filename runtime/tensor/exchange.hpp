@@ -21,8 +21,11 @@ class Foreign {
   // False where nothing says how long the memory lasts.
   [[nodiscard]] bool has_deleter() const;
 
-  // Checks it, and gives a tensor of ours that ends it. `pin`, if any, is held until then.
-  TensorPtr adopt(std::string_view name, RefCounted* pin = nullptr) &&;
+  // Checks it. The operand borrows from this and from `memory`.
+  Operand operand(std::string_view name, std::pmr::memory_resource& memory) const;
+
+  // Of a checked one: gives a tensor of ours that ends it. `pin`, if any, is held until then.
+  TensorPtr adopt(RefCounted* pin = nullptr) &&;
 
  private:
   od_tensor* versioned_ = nullptr;

@@ -9,6 +9,7 @@
 
 #include "device/queue.hpp"
 #include "device/storage.hpp"
+#include "support/recycled.hpp"
 #include "tensor/facts.hpp"
 
 namespace od::rt {
@@ -30,7 +31,7 @@ struct Operand {
 class Tensor;
 using TensorPtr = std::unique_ptr<Tensor>;
 
-class Tensor {
+class Tensor final : public Recycled<Tensor> {
  public:
   // Over `storage`, with the layout of a checked tensor.
   Tensor(Ref<Storage> storage, const DLTensor& layout, uint64_t flags);

@@ -1,5 +1,6 @@
 #include "tensor/transfer.hpp"
 
+#include <cstring>
 #include <opdock/cpp/walk.hpp>
 
 #include "device/trace.hpp"
@@ -9,6 +10,8 @@ namespace {
 
 // Pageable memory goes through pinned pieces: the host copies one while the device moves another.
 constexpr int64_t kPieceBytes = int64_t{8} << 20;
+// Up to here, planning a copy on the host takes longer than making it.
+constexpr int64_t kShortBytes = 4096;
 
 void copy_within(Queues& queues, Device& device, const Operand& to, const Operand& from) {
   Queue* queue = device.is_host() ? nullptr : &queues.on(device);
@@ -18,6 +21,10 @@ void copy_within(Queues& queues, Device& device, const Operand& to, const Operan
   }
   void* stream = queue != nullptr ? queue->stream() : nullptr;
   const Span span(OD_SPAN_COPY, "copy", queue, to.facts.bytes);
+  if (queue == nullptr && to.facts.compact && from.facts.compact && to.facts.bytes <= kShortBytes) {
+    std::memcpy(to.view().data(), from.view().data(), to.facts.bytes);
+    return;
+  }
   device.backend().copy(device.ordinal(), stream, to.view().data(), from.view().data(),
                         Walk<2>({to.view(), from.view()}), to.view().item_size());
 }

@@ -18,7 +18,7 @@ struct Detached {
   od_tensor tensor;
   std::array<int64_t, OD_MAX_RANK> shape, strides;
   Managed managed;
-  PyObject* owner;
+  PyObject* owner = nullptr;
 
   static void end(od_tensor* tensor) {
     const std::unique_ptr<Detached> self(static_cast<Detached*>(tensor->manager_ctx));
@@ -221,7 +221,7 @@ std::optional<od_stream> Array::producer() const {
 od_tensor* Array::detach(uint64_t more_flags) {
   // The object alone would not do: PyTorch can give a tensor other memory.
   if (type_->protocol == Protocol::kExchange && !managed_.versioned) export_managed();
-  auto detached = std::make_unique<Detached>();
+  auto detached = std::make_unique_for_overwrite<Detached>();
   od_tensor& tensor = detached->tensor = tensor_;
   own_lists(tensor.dl_tensor, detached->shape.data(), detached->strides.data());
   tensor.flags |= more_flags;
