@@ -6,6 +6,7 @@
 #include <xla/ffi/api/ffi.h>
 
 #include <deque>
+#include <memory_resource>
 #include <mutex>
 #include <numeric>
 #include <opdock/opdock.hpp>
@@ -75,8 +76,12 @@ od_tensor lend(void* data, DLDevice device, DLDataType dtype, Dims dims) {
 // One of XLA's buffers, as a tensor for each position along the mapped axes.
 class Mapped {
  public:
-  Mapped(ffi::AnyBuffer buffer, Dims mapped, DLDevice device, bool is_host_side)
-      : mapped_(mapped), dims_(buffer.dimensions().begin(), buffer.dimensions().size()) {
+  Mapped(ffi::AnyBuffer buffer, Dims mapped, DLDevice device, bool is_host_side,
+         std::pmr::memory_resource& memory)
+      : mapped_(mapped),
+        dims_(buffer.dimensions().begin(), buffer.dimensions().size()),
+        strides_(dims_.size() - mapped.size(), 1, &memory),
+        parts_(&memory) {
     const DLDataType dtype = dtype_from(buffer.element_type());
     const auto count = std::accumulate(dims_.begin(), dims_.begin() + std::ssize(mapped),
                                        int64_t{1}, std::multiplies<>());
@@ -88,10 +93,14 @@ class Mapped {
       data = on_host_.data();
       device = kCpu;
     }
+    const Dims dims = dims_.subspan(mapped.size());
+    for (size_t axis = dims.size(); axis > 1; --axis) {
+      strides_[axis - 2] = strides_[axis - 1] * dims[axis - 1];
+    }
     parts_.reserve(count);
     for (int64_t at = 0; at < count; ++at) {
-      parts_.push_back(lend(data + at * (size_ / count) * item_size(dtype), device, dtype,
-                            dims_.subspan(mapped.size())));
+      parts_.push_back(lend(data + at * (size_ / count) * item_size(dtype), device, dtype, dims));
+      parts_.back().dl_tensor.strides = strides_.data();  // the runtime's short path needs them
     }
   }
   Mapped(const Mapped&) = delete;
@@ -122,7 +131,8 @@ class Mapped {
   int64_t size_;
   od_tensor whole_{};
   Tensor on_host_;  // stands in for device memory that a kernel wants on the host
-  std::vector<od_tensor> parts_;
+  std::pmr::vector<int64_t> strides_;
+  std::pmr::vector<od_tensor> parts_;
 };
 
 // What the package knows when it traces the call.
@@ -147,7 +157,7 @@ class Call {
     const od_op_desc& desc = callee_.op.desc();
     const auto take_operand = [&](bool is_host_side) {
       const ffi::AnyBuffer buffer = operands.get<ffi::AnyBuffer>(inputs_.size()).value();
-      inputs_.emplace_back(buffer, mapped, stream.device, is_host_side).download(stream);
+      inputs_.emplace_back(buffer, mapped, stream.device, is_host_side, memory_).download(stream);
     };
     for (size_t index = 0; index < plan.inputs.size(); ++index) {
       for (int32_t at = 0; at < plan.inputs[index]; ++at) {
@@ -160,7 +170,7 @@ class Call {
       is_joint_ &= !has_flag(desc.outputs, index, OD_ARG_PER_BATCH);
       for (int32_t at = 0; at < plan.outputs[index]; ++at) {
         outputs_.emplace_back(*results.get<ffi::AnyBuffer>(outputs_.size()).value(), mapped,
-                              stream.device, has_flag(desc.outputs, index, OD_ARG_HOST));
+                              stream.device, has_flag(desc.outputs, index, OD_ARG_HOST), memory_);
       }
     }
   }
@@ -173,9 +183,9 @@ class Call {
 
  private:
   // Laid out as od_run_batch takes them.
-  std::vector<od_tensor*> list(std::deque<Mapped>& buffers, Counts counts, int64_t first,
-                               int64_t positions) const {
-    std::vector<od_tensor*> tensors;
+  std::pmr::vector<od_tensor*> list(std::pmr::deque<Mapped>& buffers, Counts counts, int64_t first,
+                                    int64_t positions) {
+    std::pmr::vector<od_tensor*> tensors(&memory_);
     tensors.reserve(counts.size() * positions * plan_.samples);
     size_t start = 0;
     for (const int32_t count : counts) {
@@ -218,7 +228,9 @@ class Call {
   const Callee& callee_;
   int64_t positions_;
   bool is_joint_ = true;  // all positions may be one batch
-  std::deque<Mapped> inputs_, outputs_;
+  std::array<std::byte, 4096> stack_;
+  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
+  std::pmr::deque<Mapped> inputs_{&memory_}, outputs_{&memory_};
 };
 
 template <DLDeviceType kDevice>

@@ -5,6 +5,7 @@
 #include "device/trace.hpp"
 #include "dispatch/account.hpp"
 #include "dispatch/direct.hpp"
+#include "dispatch/fallback.hpp"
 #include "dispatch/run.hpp"
 #include "dispatch/shapes.hpp"
 
@@ -46,7 +47,8 @@ od_status prepare(od_op* handle, const Given& given, const DLDevice* device,
 bool is_plain(const od_run_options* options) {
   return options == nullptr ||
          (options->size == sizeof(od_run_options) && options->flags == 0 &&
-          options->explanation == nullptr && options->fallback == OD_FALLBACK_INHERIT);
+          options->explanation == nullptr &&
+          (options->fallback == OD_FALLBACK_INHERIT || options->fallback == thread_fallback()));
 }
 
 [[gnu::always_inline]] inline od_status run_any(od_prepared* handle, int64_t batch_size,
