@@ -11,7 +11,7 @@ void time_cpu_calls(bench::Results& results) {
   const od::Prepared empty("bench.empty");
   const od::Prepared add("core.add");
   const auto time = [&](const od::Prepared& op, std::array<od_tensor*, 3>& tensors) {
-    return bench::time_calls(kCalls, [&] { operands.run(op, tensors); }, [] {});
+    return bench::time_calls(kCalls, [] {}, [&] { operands.run(op, tensors); })[0];
   };
   results["empty_lent"] = time(empty, operands.lent);
   results["empty_owned"] = time(empty, operands.owned);
@@ -25,8 +25,9 @@ void time_vulkan_calls(bench::Results& results, DLDevice device) {
   bench::Operands operands(device, stream.get());
   const od::Prepared add("core.add");
   const auto call = [&] { operands.run(add, operands.owned); };
-  results["vulkan_add_queued"] = bench::time_calls(200, call, [&] { stream.synchronize(); });
-  results["vulkan_add_alone"] = bench::time_calls(1, call, [&] { stream.synchronize(); });
+  const auto drain = [&] { stream.synchronize(); };
+  results["vulkan_add_queued"] = bench::time_calls(200, drain, call)[0];
+  results["vulkan_add_alone"] = bench::time_calls(1, drain, call)[0];
   operands.check_sum();
 }
 

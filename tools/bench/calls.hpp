@@ -13,19 +13,26 @@ namespace bench {
 
 using Results = std::map<std::string, double>;
 
-// The median over rounds of `calls` calls. `between` is not timed.
-template <class Call, class Between>
-double time_calls(int calls, const Call& call, const Between& between) {
-  std::vector<double> rounds(101);
-  for (double& each : rounds) {
+// For each call, the median over rounds of `count`. They take turns, so that a change in the
+// machine's speed reaches them all. `between` is not timed.
+template <class Between, class... Calls>
+std::array<double, sizeof...(Calls)> time_calls(int count, const Between& between,
+                                                const Calls&... calls) {
+  const auto time = [&](const auto& call) {
     const auto start = std::chrono::steady_clock::now();
-    for (int done = 0; done < calls; ++done) call();
+    for (int done = 0; done < count; ++done) call();
     const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
-    each = taken.count() / calls;
     between();
+    return taken.count() / count;
+  };
+  std::vector<std::array<double, sizeof...(Calls)>> rounds(101);
+  for (auto& round : rounds) round = {time(calls)...};
+  std::array<double, sizeof...(Calls)> medians{};
+  for (size_t at = 0; at < medians.size(); ++at) {
+    std::ranges::sort(rounds, {}, [at](const auto& round) { return round[at]; });
+    medians[at] = rounds[rounds.size() / 2][at];
   }
-  std::ranges::sort(rounds);
-  return rounds[rounds.size() / 2];
+  return medians;
 }
 
 // Two inputs and an output of 8 floats: opdock's own tensors, and the same memory as foreign ones.

@@ -21,9 +21,10 @@ def rows(folder: Path) -> Iterator[Row]:
     yield Row(SECTION, "core.add of 8 floats on the CPU", times["cpu_add_lent"], "ns")
     for kind in ("lent", "owned") if "cuda_bare_launch" in times else ():
         ours, bare = times[f"cuda_add_{kind}"] / 1e3, times["cuda_bare_launch"] / 1e3
-        row = Row(
-            SECTION, f"core.add of 8 floats on CUDA, {kind}", ours, "us", {"a bare launch": bare}
-        )
+        peers = {"a bare launch": bare}
+        if kind == "owned":
+            peers["with an event"] = times["cuda_bare_launch_and_event"] / 1e3
+        row = Row(SECTION, f"core.add of 8 floats on CUDA, {kind}", ours, "us", peers)
         yield row.judge(f"{ours - bare:+.2f} us", "+1.5 us", ours - bare <= 1.5)
     for kind in ("queued", "alone") if "vulkan_add_queued" in times else ():
         ours = times[f"vulkan_add_{kind}"] / 1e3

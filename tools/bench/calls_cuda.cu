@@ -18,15 +18,26 @@ void time_cuda_calls(Results& results, DLDevice device) {
   const od::Stream stream(device);
   Operands operands(device, stream.get());
   const od::Prepared add("core.add");
-  const auto drain = [&] { stream.synchronize(); };
-  results["cuda_add_lent"] = time_calls(kCalls, [&] { operands.run(add, operands.lent); }, drain);
+  operands.run(add, operands.lent);
   operands.check_sum();
-  results["cuda_add_owned"] = time_calls(kCalls, [&] { operands.run(add, operands.owned); }, drain);
 
   const auto data = [&](size_t at) { return od::View(operands.lent[at]).data<float>(); };
   auto* const handle = static_cast<cudaStream_t>(stream.get()->handle);
-  results["cuda_bare_launch"] =
-      time_calls(kCalls, [&] { bare_add<<<1, 8, 0, handle>>>(data(2), data(0), data(1)); }, drain);
+  cudaEvent_t event = nullptr;
+  (void)cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+  const auto launch = [&] { bare_add<<<1, 8, 0, handle>>>(data(2), data(0), data(1)); };
+  const auto launch_and_record = [&] {
+    launch();
+    (void)cudaEventRecord(event, handle);
+  };
+  const auto [lent, owned, bare, with_event] = time_calls(
+      kCalls, [&] { stream.synchronize(); }, [&] { operands.run(add, operands.lent); },
+      [&] { operands.run(add, operands.owned); }, launch, launch_and_record);
+  results["cuda_add_lent"] = lent;
+  results["cuda_add_owned"] = owned;
+  results["cuda_bare_launch"] = bare;
+  results["cuda_bare_launch_and_event"] = with_event;
+  (void)cudaEventDestroy(event);
   if (cudaGetLastError() != cudaSuccess) od::fail(OD_ERROR_DEVICE, "the bare launch failed");
 }
 
