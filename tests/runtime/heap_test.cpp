@@ -1,4 +1,4 @@
-// The hot path's promise: with outputs given, a warm call does not touch the heap.
+// What calls and tensors take from the heap.
 #include "support/heap.hpp"
 
 #include "support/ops.hpp"
@@ -39,5 +39,25 @@ void check_warm_calls(DLDevice device) {
 // Not on Vulkan, whose drivers allocate as they record commands.
 TEST_CASE("a warm call with given outputs allocates nothing [cpu]") { check_warm_calls(od::kCpu); }
 CUDA_TEST("a warm call with given outputs allocates nothing") { check_warm_calls(device); }
+
+TEST_CASE("a thread keeps the memory of some of its ended tensors, and not of all") {
+  if (!has_heap_hooks()) return;
+  constexpr int64_t kCount = 10'000;
+  const od::Tensor tensor = tensor_of(Bytes{1});
+  std::vector<od::Tensor> shares(kCount);
+  const auto share_all = [&] {
+    const int64_t before = allocations();
+    std::ranges::fill(shares, tensor);
+    const int64_t made = allocations() - before;
+    std::ranges::fill(shares, od::Tensor());
+    return made;
+  };
+  share_all();
+#ifdef __SANITIZE_ADDRESS__
+  CHECK(share_all() == kCount);
+#else
+  CHECK(share_all() == kCount - 1024);
+#endif
+}
 
 }  // namespace test

@@ -105,6 +105,20 @@ TEST_CASE("a kernel's own tensor is the result where it can be, and is copied ot
   CHECK(own.ended() == 4);
 }
 
+TEST_CASE("a kernel's legacy tensor is copied into a given output before it ends") {
+  Numbers values{0, 1, 2, 3};
+  int64_t length = 3;
+  DLManagedTensor own{{values.data(), od::kCpu, 1, kI32, &length, nullptr, 4}, &values, nullptr};
+  own.deleter = [](DLManagedTensor* self) {
+    static_cast<Numbers*>(self->manager_ctx)->assign(4, 9);
+  };
+  const Scripted op([&](od::Call call) { call.set_output(0, &own); });
+  const od::Tensor y = tensor_of(Numbers(3));
+  (*op).run_into({tensor_of(Bytes{0})}, {y});
+  CHECK(read<int32_t>(y) == Numbers{1, 2, 3});
+  CHECK(values == Numbers(4, 9));
+}
+
 TEST_CASE("a retained input outlives the call: shared if it is ours, and copied if it was lent") {
   od::Tensor kept;
   const Scripted op([&](od::Call call) {
