@@ -1,6 +1,7 @@
 // For small objects that a batch makes by the hundred, which is more than malloc keeps at hand.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -23,12 +24,15 @@ class Recycled {
  public:
   static void* operator new(size_t bytes) {
     Spares* spares = per_thread<Spares>();
-    return spares != nullptr && spares->count > 0 ? spares->pop() : ::operator new(bytes);
+    if (spares == nullptr) return ::operator new(bytes);
+    if (spares->count > 0) return spares->pop();
+    spares->room = std::min(spares->room + 1, kMostSpares);
+    return ::operator new(bytes);
   }
 
   static void operator delete(void* memory) {
     Spares* spares = per_thread<Spares>();
-    if (spares == nullptr || spares->count == kMostSpares) return ::operator delete(memory);
+    if (spares == nullptr || spares->count == spares->room) return ::operator delete(memory);
     spares->first = ::new (memory) Spare{spares->first};
     ++spares->count;
   }
@@ -47,6 +51,8 @@ class Recycled {
   struct Spares {
     Spare* first = nullptr;
     int count = 0;
+    // No more than the thread has made: one that only ends them would pin other threads' heaps.
+    int room = 0;
 
     void* pop() {
       --count;

@@ -1,6 +1,8 @@
 // What calls and tensors take from the heap.
 #include "support/heap.hpp"
 
+#include <thread>
+
 #include "support/ops.hpp"
 
 namespace test {
@@ -58,6 +60,20 @@ TEST_CASE("a thread keeps the memory of some of its ended tensors, and not of al
 #else
   CHECK(share_all() == kCount - 1024);
 #endif
+}
+
+TEST_CASE("a thread that only ends tensors keeps none of their memory") {
+  if (!has_heap_hooks()) return;
+  const od::Tensor tensor = tensor_of(Bytes{1});
+  std::vector<od::Tensor> shares(100, tensor);
+  int64_t made = 0;
+  std::thread([&] {
+    std::ranges::fill(shares, od::Tensor());
+    const int64_t before = allocations();
+    std::ranges::fill(shares, tensor);
+    made = allocations() - before;
+  }).join();
+  CHECK(made == 100);
 }
 
 }  // namespace test
