@@ -81,7 +81,6 @@ TensorPtr import_tensor(Foreign foreign, const od_stream* producer) {
   (void)foreign.operand("the tensor", arena);
   TensorPtr tensor = std::move(foreign).adopt();
   Device& device = find_device(tensor->facts().device);
-  if (producer == nullptr) return tensor;
   Queues queues(producer, thread_blocks());
   const std::optional<DLDevice> stream_device = queues.stream_device();
   if (!stream_device) return tensor;

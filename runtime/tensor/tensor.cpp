@@ -169,9 +169,8 @@ Ref<Storage> allocate_storage(Queues& queues, Device& device, Memory kind, int64
 
 TensorPtr make_tensor(Queues& queues, Device& device, const Shape& shape, Memory kind) {
   const DLDevice where = kind == Memory::kPinned ? host_device().id() : device.id();
-  Ref<Storage> storage = allocate_storage(queues, device, kind, bytes_of(shape));
-  const DLTensor layout = compact_layout(*storage, 0, shape, where);
-  return std::make_unique<Tensor>(std::move(storage), layout, 0);
+  return std::make_unique<Tensor>(allocate_storage(queues, device, kind, bytes_of(shape)), 0, shape,
+                                  where);
 }
 
 const char* try_operand(const od_tensor* tensor, Operand& operand,
