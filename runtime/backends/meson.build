@@ -11,6 +11,7 @@ if have_vulkan
     'vulkan/instance.cpp',
     'vulkan/link.cpp',
     'vulkan/pipelines.cpp',
+    'vulkan/progress.cpp',
     'vulkan/ring.cpp',
     'vulkan/timeline.cpp',
     'vulkan/timestamps.cpp',

@@ -85,6 +85,43 @@ VULKAN_TEST("gathered calls reach the device without another call") {
   CHECK(app.faults.submissions == before + 1);
 }
 
+VULKAN_TEST("under the validation layer, one thread at a time names the device's semaphore") {
+  if (!VulkanApp::is_validated()) {
+    skip_reason() = "validation is off";
+    return;
+  }
+  VulkanApp app;
+  const DLDevice own = app.adopt();
+  const od::Prepared add("core.add");
+  app.faults.lingers = true;
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      const od::Tensor x = tensor_of(Numbers{1}, own);
+      for (int round = 0; round < 30; ++round) CHECK(read<int32_t>(add(x, x)) == Numbers{2});
+    });
+  }
+  threads = {};
+  CHECK(app.faults.overlaps == 0);
+}
+
+VULKAN_TEST("a thread that waits holds no other back, and polls only under the validation layer") {
+  VulkanApp app;
+  const DLDevice own = app.adopt();
+  const od::Stream stream(own);
+  VkSemaphore gate = app.make_semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
+  VkSemaphore done = app.make_semaphore(VK_SEMAPHORE_TYPE_TIMELINE);
+  app.hold(gate, 1);
+  od::check(od_vulkan_wait(stream.get(), number_of(gate), 1));
+  std::jthread waiter([&] { stream.synchronize(); });
+  while (app.faults.polls + app.faults.sleeps == 0) std::this_thread::yield();
+  od::check(od_vulkan_signal(stream.get(), number_of(done), 1));
+  app.resume();
+  app.await(done, 1);
+  waiter.join();
+  CHECK((VulkanApp::is_validated() ? app.faults.sleeps : app.faults.polls) == 0);
+}
+
 VULKAN_TEST("features in pEnabledFeatures count") {
   VulkanApp app(VulkanApp::kUsual | VulkanApp::kOldForm);
   const od::Tensor x = tensor_of(Numbers{1}, app.adopt());

@@ -6,6 +6,7 @@
 #include <map>
 #include <ostream>
 #include <string_view>
+#include <thread>
 
 namespace test {
 namespace {
@@ -36,9 +37,30 @@ struct Watched<kReal, kCount, kFault> {
   }
 };
 
+template <class Call>
+VkResult noting_overlap(const Call& call) {
+  static std::atomic<int> inside{0};
+  if (++inside > 1) ++current->overlaps;
+  if (current->lingers) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  const VkResult result = call();
+  --inside;
+  return result;
+}
+
 VkResult submit_locked(VkQueue queue, uint32_t count, const VkSubmitInfo* infos, VkFence fence) {
   CHECK(holds_queue);
-  return vkQueueSubmit(queue, count, infos, fence);
+  return noting_overlap([&] { return vkQueueSubmit(queue, count, infos, fence); });
+}
+
+VkResult wait_for(VkDevice device, const VkSemaphoreWaitInfo* info, uint64_t timeout) {
+  ++(timeout == 0 ? current->polls : current->sleeps);
+  if (current->wait != VK_SUCCESS) return current->wait;
+  return noting_overlap([&] { return vkWaitSemaphores(device, info, timeout); });
+}
+
+VkResult read_counter(VkDevice device, VkSemaphore semaphore, uint64_t* value) {
+  if (current->wait != VK_SUCCESS) return current->wait;
+  return noting_overlap([&] { return vkGetSemaphoreCounterValue(device, semaphore, value); });
 }
 
 template <class Function>
@@ -52,9 +74,8 @@ PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
        erased(Watched<submit_locked, &Faults::submissions, &Faults::submit>::call)},
       {"vkAllocateMemory",
        erased(Watched<vkAllocateMemory, &Faults::allocations, &Faults::allocate>::call)},
-      {"vkWaitSemaphores", erased(Watched<vkWaitSemaphores, &Faults::waits, &Faults::wait>::call)},
-      {"vkGetSemaphoreCounterValue",
-       erased(Watched<vkGetSemaphoreCounterValue, &Faults::waits, &Faults::wait>::call)},
+      {"vkWaitSemaphores", erased(wait_for)},
+      {"vkGetSemaphoreCounterValue", erased(read_counter)},
       {"vkAllocateCommandBuffers",
        erased(Watched<vkAllocateCommandBuffers, &Faults::command_buffers>::call)},
       {"vkCreateComputePipelines",
@@ -69,10 +90,14 @@ PFN_vkVoidFunction find_for_instance(VkInstance instance, const char* name) {
 
 }  // namespace
 
+bool VulkanApp::is_validated() {
+  const char* const asked = std::getenv("OPDOCK_VULKAN_VALIDATE");
+  return asked != nullptr && std::string_view(asked) == "1";
+}
+
 void VulkanApp::start_instance() {
   const char* const layer = "VK_LAYER_KHRONOS_validation";
-  const char* const asked = std::getenv("OPDOCK_VULKAN_VALIDATE");
-  const uint32_t layers = asked != nullptr && std::string_view(asked) == "1" ? 1 : 0;
+  const uint32_t layers = is_validated() ? 1 : 0;
   const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                               VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   const auto synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;

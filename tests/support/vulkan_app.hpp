@@ -13,7 +13,12 @@ namespace test {
 // Makes Vulkan's functions fail for opdock, and counts some.
 struct Faults {
   std::atomic<VkResult> submit{VK_SUCCESS}, allocate{VK_SUCCESS}, wait{VK_SUCCESS};
-  std::atomic<int> submissions{0}, allocations{0}, command_buffers{0}, pipelines{0}, waits{0};
+  std::atomic<int> submissions{0}, allocations{0}, command_buffers{0}, pipelines{0};
+  // Waits for a semaphore: those with no time to wait, and the others.
+  std::atomic<int> polls{0}, sleeps{0};
+  // Calls that named a semaphore while another did. They linger if that is to show.
+  std::atomic<int> overlaps{0};
+  std::atomic<bool> lingers{false};
 };
 
 // One at a time.
@@ -34,6 +39,8 @@ class VulkanApp {
   VulkanApp(const VulkanApp&) = delete;
   VulkanApp& operator=(const VulkanApp&) = delete;
   ~VulkanApp();
+
+  static bool is_validated();
 
   od_vulkan_device described();
   DLDevice adopt();

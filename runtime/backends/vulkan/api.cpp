@@ -27,7 +27,7 @@ std::string words_for(VkResult result) {
     case VK_ERROR_DEVICE_LOST: return "the device is lost";
     case VK_ERROR_INITIALIZATION_FAILED: return "a driver did not start";
     case VK_ERROR_INCOMPATIBLE_DRIVER: return "no driver is installed";
-    case VK_ERROR_LAYER_NOT_PRESENT: return "VK_LAYER_KHRONOS_validation is not installed";
+    case VK_ERROR_LAYER_NOT_PRESENT: return text(kValidationLayer, " is not installed");
     default: return text("VkResult ", static_cast<int>(result));
   }
 }

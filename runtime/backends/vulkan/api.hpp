@@ -10,10 +10,10 @@ namespace od::rt::vk {
 
 // clang-format off
 #define OD_INSTANCE_FUNCTIONS(X) \
-  X(CreateDevice) X(EnumerateDeviceExtensionProperties) X(EnumeratePhysicalDevices) \
-  X(GetDeviceProcAddr) X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) \
-  X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2) \
-  X(GetPhysicalDeviceQueueFamilyProperties)
+  X(CreateDevice) X(EnumerateDeviceExtensionProperties) X(EnumerateDeviceLayerProperties) \
+  X(EnumeratePhysicalDevices) X(GetDeviceProcAddr) X(GetPhysicalDeviceFeatures2) \
+  X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) \
+  X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties)
 
 #define OD_DEVICE_FUNCTIONS(X) \
   X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) \
@@ -41,6 +41,8 @@ struct DeviceApi {
 };
 
 #undef OD_DECLARE
+
+inline constexpr const char* kValidationLayer = "VK_LAYER_KHRONOS_validation";
 
 // That of libvulkan.so.1. Throws if there is none.
 PFN_vkGetInstanceProcAddr open_loader();

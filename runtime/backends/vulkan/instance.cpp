@@ -35,7 +35,6 @@ VkInstance create_instance(PFN_vkGetInstanceProcAddr find) {
                             .pApplicationInfo = &application};
 
   const bool validates = is_turned_on("OPDOCK_VULKAN_VALIDATE");
-  const char* const layer = "VK_LAYER_KHRONOS_validation";
   const std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
                               VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   const auto synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
@@ -45,7 +44,7 @@ VkInstance create_instance(PFN_vkGetInstanceProcAddr find) {
   if (validates) {
     info.pNext = &validation;
     info.enabledLayerCount = 1;
-    info.ppEnabledLayerNames = &layer;
+    info.ppEnabledLayerNames = &kValidationLayer;
     info.enabledExtensionCount = extensions.size();
     info.ppEnabledExtensionNames = extensions.data();
   }

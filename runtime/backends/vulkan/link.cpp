@@ -17,6 +17,18 @@ Features checked_features(const InstanceApi& instance, const od_vulkan_device& a
   return features;
 }
 
+// A device's layers are those that its instance runs with.
+bool has_validation_layer(const InstanceApi& instance, VkPhysicalDevice physical) {
+  uint32_t count = 0;
+  if (instance.EnumerateDeviceLayerProperties(physical, &count, nullptr) != VK_SUCCESS)
+    return false;
+  std::vector<VkLayerProperties> layers(count);
+  (void)instance.EnumerateDeviceLayerProperties(physical, &count, layers.data());
+  return std::ranges::any_of(layers, [](const VkLayerProperties& layer) {
+    return std::string_view(layer.layerName) == kValidationLayer;
+  });
+}
+
 }  // namespace
 
 Link::Link(const InstanceApi& instance, const od_vulkan_device& given)
@@ -32,6 +44,7 @@ Link::Link(const InstanceApi& instance, const od_vulkan_device& given)
     fail(OD_ERROR_VALUE, "queue family ", app.queue_family, " is not one that can compute");
   }
   timestamp_bits = families[app.queue_family].timestampValidBits;
+  is_validated = has_validation_layer(instance, physical);
 
   VkPhysicalDeviceMaintenance3Properties sizes{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};

@@ -17,6 +17,7 @@ struct Link {
   VkPhysicalDeviceMemoryProperties memory{};
   uint64_t largest_allocation = 0;
   uint32_t timestamp_bits = 0;
+  bool is_validated = false;  // whether opdock, the app or the environment turned the layer on
 };
 
 // Throws unless it has Vulkan 1.2.

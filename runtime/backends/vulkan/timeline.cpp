@@ -13,29 +13,9 @@ constexpr VkPipelineStageFlags kStages =
 constexpr VkAccessFlags kWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
 constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
-VkSemaphore make_timeline(const Link& link) {
-  const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-                                       .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-  const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
-  VkSemaphore semaphore = VK_NULL_HANDLE;
-  check(link.api.CreateSemaphore(link.device, &info, nullptr, &semaphore), "to make a semaphore");
-  return semaphore;
-}
-
-VkResult await(const Link& link, VkSemaphore semaphore, uint64_t value) {
-  const VkSemaphoreWaitInfo info{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO,
-                                 .semaphoreCount = 1,
-                                 .pSemaphores = &semaphore,
-                                 .pValues = &value};
-  VkResult result = VK_TIMEOUT;
-  while (result == VK_TIMEOUT) result = link.api.WaitSemaphores(link.device, &info, UINT64_MAX);
-  return result;
-}
-
 }  // namespace
 
 Timeline::Timeline(const Link& link) : link_(link), progress_(link), pool_(link) {
-  progress_.handle = make_timeline(link);
   const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                      .queueFamilyIndex = link.app.queue_family};
@@ -65,14 +45,14 @@ bool Timeline::is_done(uint64_t point) {
   if (point <= done_.load(std::memory_order_acquire)) return true;
   check_failure();
   uint64_t reached = 0;
-  check_progress(link_.api.GetSemaphoreCounterValue(link_.device, progress_.handle, &reached));
+  check_progress(progress_.read(reached));
   note_done(reached);
   return point <= reached;
 }
 
 void Timeline::wait_for_submitted(uint64_t point) {
   if (point <= done_.load(std::memory_order_acquire)) return;
-  check_progress(await(link_, progress_.handle, point));
+  check_progress(progress_.await(point));
   note_done(point);
 }
 
@@ -145,7 +125,7 @@ void Timeline::send() {
 }
 
 void Timeline::submit(Semaphore wait, Semaphore signal) {
-  const std::array semaphores{progress_.handle, signal.handle};
+  const std::array semaphores{progress_.handle(), signal.handle};
   const std::array values{submitted_ + 1, signal.value};
   const uint32_t waits = wait.handle != VK_NULL_HANDLE ? 1 : 0;
   const uint32_t signals = signal.handle != VK_NULL_HANDLE ? 2 : 1;
@@ -170,15 +150,10 @@ void Timeline::submit(Semaphore wait, Semaphore signal) {
   is_watched_ = false;
   VkResult result = VK_SUCCESS;
   if (std::exchange(is_open_, false)) result = link_.api.EndCommandBuffer(commands);
-  if (result == VK_SUCCESS) {
-    const od_vulkan_device& app = link_.app;
-    if (app.lock_queue != nullptr) app.lock_queue(app.lock_data);
-    result = link_.api.QueueSubmit(static_cast<VkQueue>(app.queue), 1, &info, VK_NULL_HANDLE);
-    if (app.unlock_queue != nullptr) app.unlock_queue(app.lock_data);
-  }
+  if (result == VK_SUCCESS) result = progress_.submit(info);
   if (result < VK_SUCCESS) {
     // Calls that have returned lose their commands. From now on the device counts as idle.
-    (void)await(link_, progress_.handle, submitted_);
+    (void)progress_.await(submitted_);
     failure_ = result;
     check(result, "to submit work");
   }
@@ -193,7 +168,7 @@ void Timeline::submit_when_idle() noexcept {
     const uint64_t before = submitted_;
     const auto pause = pause_;
     lock.unlock();
-    (void)await(link_, progress_.handle, pause ? before : before + 1 - kFewBatches);
+    (void)progress_.await(pause ? before : before + 1 - kFewBatches);
     if (pause) std::this_thread::sleep_for(*pause);
     lock.lock();
     if (pause) {

@@ -13,7 +13,7 @@
 #include <optional>
 #include <thread>
 
-#include "backends/vulkan/link.hpp"
+#include "backends/vulkan/progress.hpp"
 
 namespace od::rt::vk {
 
@@ -72,7 +72,7 @@ class Timeline {
   void note_done(uint64_t point);
 
   const Link& link_;
-  Owned<VkSemaphore, &DeviceApi::DestroySemaphore> progress_;
+  Progress progress_;
   Owned<VkCommandPool, &DeviceApi::DestroyCommandPool> pool_;
   std::atomic<uint64_t> queued_{0}, done_{0};
   std::atomic<VkResult> failure_{VK_SUCCESS};
