@@ -42,6 +42,7 @@ FAULTS = [
     ("accumulates", "unwritten", "when it held other values before", "float32[1]"),
     ("rounds_up", "writes-outside", "after its end", "float32[1]"),
     ("writes_before", "writes-outside", "4 bytes before its start", "float32[1]"),
+    ("overruns_far", "writes-outside", "after its end", "float32[1]"),
     ("reads_past", "reads-outside", "other values lie around the inputs", "float32[1]"),
     ("uses_input", "input-changed", "input 'x' is changed at byte 16", "float32[5]"),
     ("ignores_strides", "strides", "with the strides", "float32[2]"),

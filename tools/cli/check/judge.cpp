@@ -209,8 +209,7 @@ void Judge::note_gap(const Case& spec, const std::string& message) {
 }
 
 DeviceResult Judge::finish() && {
-  // An output whose shape the rule does not know is first made without guards. An overrun of that
-  // damages the heap, and the process may die of it.
+  // An overrun may reach beyond the guards, and the process may die of it.
   const bool has_overrun = plain_faults_.contains(Kind::kWritesOutside);
   // A fault that depends on the data can slip past the plain test, and show in a trait's.
   std::erase_if(result_.findings, [&](const Finding& finding) {

@@ -59,6 +59,13 @@ Placed::Placed(const Shape& shape, Placement placement, DLDevice device, uint8_t
   lent_ = within(block_, dims_);
 }
 
+od_tensor* Placed::hand_over(std::unique_ptr<Placed> placed) {
+  od_tensor* tensor = placed->get();
+  tensor->manager_ctx = placed.release();
+  tensor->deleter = [](od_tensor* self) { delete static_cast<Placed*>(self->manager_ctx); };
+  return tensor;
+}
+
 od_tensor Placed::within(View block, const std::vector<int64_t>& dims) const {
   od_tensor view{block.get()->version, nullptr, nullptr, 0, block.get()->dl_tensor};
   view.dl_tensor.dtype = dtype_;

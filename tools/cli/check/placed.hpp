@@ -1,6 +1,7 @@
 // A tensor in the middle of a block of known bytes, so that stray accesses show.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "cases/elements.hpp"
@@ -26,6 +27,8 @@ class Placed {
 
   // Lent, so that the runtime adds no ordering of its own.
   [[nodiscard]] od_tensor* get() { return &lent_; }
+  // The same tensor with a deleter, which ends the block.
+  [[nodiscard]] static od_tensor* hand_over(std::unique_ptr<Placed> placed);
   [[nodiscard]] const Tensor& block() const { return block_; }
   [[nodiscard]] const Tensor& image() const { return image_; }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "check/child.hpp"
+#include "check/placed.hpp"
 
 namespace od::cli {
 namespace {
@@ -13,9 +14,13 @@ constexpr int64_t kMostBytes = int64_t{256} << 20;
 constexpr int64_t kFreeOutputBytes = int64_t{8} << 20;
 constexpr int64_t kOutputBytesPerElement = 16;
 
-void check_size(const Shape& shape, int64_t most_bytes = kMostBytes) {
+bool fits(const Shape& shape, int64_t most_bytes) {
   const InputSpec spec{shape.dtype, {shape.dims, shape.dims + shape.ndim}, {}};
-  if (spec.size() > most_bytes / std::max<int64_t>(item_size(shape.dtype), 1)) {
+  return spec.size() <= most_bytes / std::max<int64_t>(item_size(shape.dtype), 1);
+}
+
+void check_size(const Shape& shape, int64_t most_bytes = kMostBytes) {
+  if (!fits(shape, most_bytes)) {
     throw Verdict{Kind::kSkipped, text("a tensor of shape ", shape_text(shape.extents()),
                                        " is too large to check")};
   }
@@ -37,6 +42,21 @@ Tensors make_inputs(const od_op_desc& op, const Case& spec, uint64_t seed, Data 
     inputs[cell] = make_elements(input, random, is_small ? Data::kSmall : data);
   }
   return inputs;
+}
+
+// An output that is too large to check gets no guards, which would multiply its size.
+od_status allocate_padded(void* most_bytes, od_allocation* request, od_tensor** tensor) try {
+  const od_shape& asked = *request->shape;
+  const Shape shape(asked.dtype, Dims(asked.dims, static_cast<size_t>(asked.ndim)));
+  if (!fits(shape, *static_cast<const int64_t*>(most_bytes)))
+    return od_tensor_empty(&shape, &request->device, nullptr, tensor);
+  *tensor = Placed::hand_over(
+      std::make_unique<Placed>(shape, Placement::compact(shape.extents()), request->device, 0));
+  return OD_OK;
+} catch (const Error& error) {
+  return error.code();
+} catch (const std::bad_alloc&) {
+  return OD_ERROR_MEMORY;
 }
 
 template <class Body>
@@ -176,14 +196,26 @@ void Subject::launch(std::span<const od_tensor* const> inputs, std::span<od_tens
   judged(Kind::kError, [&] { check(call(inputs, outputs, RunOptions(stream))); });
 }
 
+int64_t Subject::most_output_bytes() const {
+  return std::clamp(kOutputBytesPerElement * spec_.size(), kFreeOutputBytes, kMostBytes);
+}
+
+Tensors Subject::run_padded(const Tensors& inputs) const {
+  int64_t most_bytes = most_output_bytes();
+  RunOptions options;
+  options.allocate = allocate_padded;
+  options.allocate_data = &most_bytes;
+  return run_with(inputs, options);
+}
+
 // The operator gets copies: it may be one that changes its inputs.
-Tensors Subject::run_unguarded(const Tensors& inputs) const {
+Tensors Subject::run_with(const Tensors& inputs, const RunOptions& options) const {
   Tensors placed(inputs.size());
   for (size_t cell = 0; cell < inputs.size(); ++cell) {
     if (inputs[cell]) placed[cell] = inputs[cell].to(home(input(cell)));
   }
   std::vector<od_tensor*> outputs(output_cells());
-  launch(pointers(placed), outputs, nullptr);
+  judged(Kind::kError, [&] { check(call(pointers(placed), outputs, options)); });
   Tensors results(outputs.begin(), outputs.end());
   for (Tensor& result : results) {
     if (result) result = result.to(kCpu);
@@ -195,7 +227,7 @@ bool Subject::runs() const {
   try {
     for (size_t sample = 0; sample < batch_size(); ++sample) {
       const Subject one = only(sample);
-      (void)one.run_unguarded(one.inputs());
+      (void)one.run_padded(one.inputs());
     }
   } catch (const Verdict& verdict) {
     if (is_fault(verdict.kind)) throw;
@@ -216,8 +248,7 @@ od_status Subject::infer(const Tensors& inputs, std::vector<Shape>& shapes) cons
 std::vector<Shape> Subject::output_shapes(const Tensors& inputs) const {
   std::vector<Shape> shapes;
   judged(Kind::kRefused, [&] { check(infer(inputs, shapes)); });
-  const int64_t most_bytes =
-      std::clamp(kOutputBytesPerElement * spec_.size(), kFreeOutputBytes, kMostBytes);
+  const int64_t most_bytes = most_output_bytes();
   bool is_complete = true;
   for (size_t cell = 0; cell < shapes.size(); ++cell) {
     const bool exists = cell % batch_size() == 0 || !has_flag(output(cell), OD_ARG_PER_BATCH);
@@ -225,7 +256,7 @@ std::vector<Shape> Subject::output_shapes(const Tensors& inputs) const {
     is_complete = is_complete && (shapes[cell].known() || !exists);
   }
   if (is_complete) return shapes;
-  const Tensors results = run_unguarded(inputs);
+  const Tensors results = run_padded(inputs);
   for (size_t cell = 0; cell < shapes.size(); ++cell) {
     if (!results[cell]) continue;
     shapes[cell] = Shape(results[cell]);

@@ -46,12 +46,17 @@ class Subject {
   // For these inputs. It runs the operator if the shape rule does not know them all.
   [[nodiscard]] std::vector<Shape> output_shapes(const Tensors& inputs) const;
   // Into outputs that the runtime makes.
-  [[nodiscard]] Tensors run_unguarded(const Tensors& inputs) const;
+  [[nodiscard]] Tensors run_unguarded() const { return run_with(inputs_, RunOptions()); }
   void launch(std::span<const od_tensor* const> inputs, std::span<od_tensor*> outputs,
               const od_stream* stream) const;
 
  private:
   void prepare();
+  // Into outputs with guards that nothing compares: they keep an overrun from the heap until a
+  // GuardedRun, which needs the shapes first, can name it.
+  [[nodiscard]] Tensors run_padded(const Tensors& inputs) const;
+  [[nodiscard]] Tensors run_with(const Tensors& inputs, const RunOptions& options) const;
+  [[nodiscard]] int64_t most_output_bytes() const;
   od_status infer(const Tensors& inputs, std::vector<Shape>& shapes) const;
   od_status call(std::span<const od_tensor* const> inputs, std::span<od_tensor*> outputs,
                  RunOptions options) const;

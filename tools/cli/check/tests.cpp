@@ -190,8 +190,7 @@ class Tests {
     const auto live_after = [&](int rounds) {
       for (int round = 0; round < rounds; ++round) {
         const Subject fresh = subject_.on(subject_.device());
-        expect(fresh.run_unguarded(fresh.inputs()), expected, Kind::kVaries,
-               "when the runtime makes it");
+        expect(fresh.run_unguarded(), expected, Kind::kVaries, "when the runtime makes it");
       }
       const od_stream used{sizeof(od_stream), subject_.device(), nullptr, 0};
       check(od_stream_synchronize(&used));
