@@ -77,7 +77,10 @@ enum {
   /* Safe under CUDA graph capture: it only queues work, and takes its memory from `scratch`. */
   OD_KERNEL_CAPTURE = 1 << 3,
   /* Makes every output through the host table, also where its shape is known beforehand. */
-  OD_KERNEL_MAKES_OUTPUTS = 1 << 4
+  OD_KERNEL_MAKES_OUTPUTS = 1 << 4,
+  /* With BATCH: where it fails for some samples, it names each and completes all others. A loader
+   * that skips bad samples then keeps those results. Since 1.1. */
+  OD_KERNEL_FINISHES_OTHERS = 1 << 5
 };
 
 /* One implementation of an operator. Its functions may run on any thread, many at once. */
@@ -117,9 +120,16 @@ typedef struct od_example_desc {
 } od_example_desc;
 
 enum {
-  OD_OP_RANDOM = 1 << 0,  /* draws from `call->keys`, and from nothing else */
-  OD_OP_RETAINS = 1 << 1, /* often retains its inputs, so hosts do well to import them first */
-  OD_OP_UNLISTED = 1 << 2 /* is not entered in the registry: only its handle reaches it */
+  OD_OP_RANDOM = 1 << 0,   /* draws from `call->keys`, and from nothing else */
+  OD_OP_RETAINS = 1 << 1,  /* often retains its inputs, so hosts do well to import them first */
+  OD_OP_UNLISTED = 1 << 2, /* is not entered in the registry: only its handle reaches it */
+  /* Its `run` is not thread-safe. Samples run in turn, and graphs make its calls one at a time, as
+   * they do those of all such operators in one graph. Whoever calls it directly from several
+   * threads must do the same. Since 1.1. */
+  OD_OP_SERIAL = 1 << 3,
+  /* A sample's result depends on the others of its batch, so a graph never calls it on a part of
+   * one. An operator with a per-batch output is treated so without this flag. Since 1.1. */
+  OD_OP_WHOLE_BATCH = 1 << 4
 };
 
 typedef struct od_op_desc {

@@ -30,6 +30,10 @@ J_COLOR_SPACE colours_for(const jpeg_decompress_struct& info, Pixels pixels) {
   return info.num_components == 1 && pixels != Pixels::kRgb8 ? JCS_GRAYSCALE : JCS_EXT_RGB;
 }
 
+size_t spare_pitch_for(const jpeg_decompress_struct& info) {
+  return (4 * info.image_width + 63) / 64 * 64;
+}
+
 // Writes the part's compact rows. A conversion or a crop goes through a buffer of a few rows.
 void read_part(JpegReader& reader, Pixels pixels, const Box& part, uint8_t* to) {
   constexpr size_t kRowsAtOnce = 16;
@@ -45,7 +49,7 @@ void read_part(JpegReader& reader, Pixels pixels, const Box& part, uint8_t* to) 
       std::max<int64_t>(0, std::min(part.left - kMargin, right - kNarrowest)));
   auto width = static_cast<JDIMENSION>(right - left);
   const bool is_direct = !is_cmyk && part.width == info.image_width;
-  const size_t spare_pitch = is_direct ? 0 : (4 * info.image_width + 63) / 64 * 64;
+  const size_t spare_pitch = is_direct ? 0 : spare_pitch_for(info);
   const auto spare = std::make_unique_for_overwrite<uint8_t[]>(kRowsAtOnce * spare_pitch);
   reader.run([&] {
     jpeg_start_decompress(&info);
@@ -75,12 +79,25 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
   read_part(reader, pixels, reader.header().whole(), to);
 }
 
-// Nothing below the part is read, so only a file that ends as it should is known to be whole.
+// Whether a file is damaged must not depend on the part, so the rest of the scan is read too, but
+// makes no pixels. libjpeg would not read it for a skip to the very end.
+void check_rest(JpegReader& reader) {
+  jpeg_decompress_struct& info = reader.info;
+  if (info.input_iMCU_row == info.total_iMCU_rows) return;
+  const auto last_row = std::make_unique_for_overwrite<uint8_t[]>(spare_pitch_for(info));
+  reader.run([&] {
+    JSAMPROW row = last_row.get();
+    for (int at = 0; at < info.num_components; ++at) info.comp_info[at].component_needed = FALSE;
+    jpeg_skip_scanlines(&info, info.output_height - 1 - info.output_scanline);
+    jpeg_read_scanlines(&info, &row, 1);
+  });
+}
+
 bool decode_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
-  if (!as_text(file).ends_with("\xFF\xD9")) return false;
   JpegReader reader(file, false);
   if (!reader.is_one_pass()) return false;
   read_part(reader, pixels, part, to);
+  check_rest(reader);
   return true;
 }
 

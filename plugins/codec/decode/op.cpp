@@ -88,10 +88,10 @@ Op decode_op() {
           .example(kJpegExample, "exact=false")
           .cpu<decode_cpu>();
 #if OPDOCK_CUDA
-  decode.cuda<decode_cuda>({.traits = OD_KERNEL_BATCH});
+  decode.cuda<decode_cuda>({.traits = OD_KERNEL_BATCH | OD_KERNEL_FINISHES_OTHERS});
 #endif
 #if OPDOCK_VULKAN
-  decode.vulkan<decode_and_copy>({.traits = OD_KERNEL_BATCH});
+  decode.vulkan<decode_and_copy>({.traits = OD_KERNEL_BATCH | OD_KERNEL_FINISHES_OTHERS});
 #endif
 #if OPDOCK_HAS_NVJPEG
   decode.describe()->destroy = [](void* /*data*/) { release_hardware(); };

@@ -1,5 +1,8 @@
 #include "codec/decode/orientation.hpp"
 
+#include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "common/shared.hpp"
@@ -10,31 +13,74 @@ namespace {
 using namespace std::string_view_literals;
 
 // EXIF is a TIFF file, and the orientation a tag of its first directory.
-std::optional<uint32_t> exif_orientation(std::string_view tiff) {
-  constexpr uint32_t kTag = 0x0112;
-  constexpr size_t kEntryBytes = 12;
-  while (tiff.starts_with("Exif\0\0"sv)) tiff.remove_prefix(6);
-  const bool big_endian = tiff.starts_with("MM\0*"sv);
-  if (!big_endian && !tiff.starts_with("II*\0"sv)) return std::nullopt;
-  const auto read = [&](size_t at, size_t bytes) {
-    uint32_t value = 0;
-    for (size_t k = 0; k < bytes && at + bytes <= tiff.size(); ++k) {
-      value = value << 8 | static_cast<uint8_t>(tiff[at + (big_endian ? k : bytes - 1 - k)]);
+class Exif {
+ public:
+  explicit Exif(std::string_view data) : tiff_(data) {
+    while (tiff_.starts_with("Exif\0\0"sv)) tiff_.remove_prefix(6);
+  }
+
+  // 0 for a tag that holds no orientation.
+  [[nodiscard]] std::optional<uint32_t> orientation() const {
+    constexpr uint32_t kTag = 0x0112;
+    constexpr size_t kEntryBytes = 12;
+    // Of an item of each type; 0 for those that Pillow does not know.
+    constexpr std::array<size_t, 17> kSizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8};
+    const bool has_order = tiff_.starts_with("MM") || tiff_.starts_with("II");
+    if (!has_order || (read(2, 2) != 0x002A && read(2, 2) != 0x2A00)) return std::nullopt;
+    const size_t directory = read(4, 4);
+    std::optional<uint32_t> found;
+    for (size_t index = 0; index < read(directory, 2); ++index) {
+      const size_t entry = directory + 2 + index * kEntryBytes;
+      if (entry + kEntryBytes > tiff_.size()) break;
+      const size_t type = read(entry + 2, 2);
+      const size_t bytes = read(entry + 4, 4) * (type < kSizes.size() ? kSizes[type] : 0);
+      const size_t items = bytes > 4 ? read(entry + 8, 4) : entry + 8;
+      if (items + bytes > tiff_.size()) break;
+      if (read(entry, 2) != kTag || bytes == 0) continue;
+      const double first = number_at(items, type, kSizes[type]);
+      found =
+          first >= 1 && first <= 8 && first == std::floor(first) ? static_cast<uint32_t>(first) : 0;
+    }
+    return found;
+  }
+
+ private:
+  // 0 beyond the end.
+  [[nodiscard]] uint64_t read(size_t at, size_t bytes) const {
+    uint64_t value = 0;
+    for (size_t k = 0; k < bytes && at + bytes <= tiff_.size(); ++k) {
+      value = value << 8 | static_cast<uint8_t>(tiff_[at + (tiff_[0] == 'M' ? k : bytes - 1 - k)]);
     }
     return value;
-  };
-  const size_t directory = read(4, 4);
-  std::optional<uint32_t> found;
-  for (size_t index = 0; index < read(directory, 2); ++index) {
-    const size_t entry = directory + 2 + index * kEntryBytes;
-    if (entry + kEntryBytes > tiff.size()) break;
-    if (read(entry, 2) != kTag || read(entry + 4, 4) == 0) continue;
-    const uint32_t type = read(entry + 2, 2);
-    if (type == 3 || type == 8) found = read(entry + 8, 2);  // SHORT, and the signed one
-    if (type == 4 || type == 9) found = read(entry + 8, 4);  // LONG
   }
-  return found;
-}
+
+  // A negative integer comes out large, and is no orientation either way.
+  [[nodiscard]] double number_at(size_t at, size_t type, size_t size) const {
+    enum : uint8_t {
+      kByte = 1,
+      kText = 2,
+      kRational = 5,
+      kUndefined = 7,
+      kSignedRational = 10,
+      kFloat,
+      kDouble
+    };
+    const auto ratio = [](double top, double bottom) { return bottom != 0 ? top / bottom : 0; };
+    switch (type) {
+      case kByte:
+      case kText:
+      case kUndefined: return 0;  // Pillow leaves these as bytes or text
+      case kRational: return ratio(read(at, 4), read(at + 4, 4));
+      case kSignedRational:
+        return ratio(static_cast<int32_t>(read(at, 4)), static_cast<int32_t>(read(at + 4, 4)));
+      case kFloat: return std::bit_cast<float>(static_cast<uint32_t>(read(at, 4)));
+      case kDouble: return std::bit_cast<double>(read(at, 8));
+      default: return static_cast<double>(read(at, size));
+    }
+  }
+
+  std::string_view tiff_;
+};
 
 std::optional<uint32_t> xmp_orientation(std::string_view xmp) {
   constexpr std::string_view kName = "tiff:Orientation";
@@ -58,7 +104,7 @@ constexpr bool reverses_columns(int orientation) {
 }  // namespace
 
 int find_orientation(std::string_view exif, std::string_view xmp) {
-  std::optional<uint32_t> found = exif_orientation(exif);
+  std::optional<uint32_t> found = Exif(exif).orientation();
   if (!found) found = xmp_orientation(xmp);
   return found && *found >= 1 && *found <= 8 ? static_cast<int>(*found) : 1;
 }

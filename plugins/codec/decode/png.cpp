@@ -26,6 +26,8 @@ class Reader {
       // The operator has its own limit on pixels. Only tRNS of the optional chunks changes them.
       png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
       png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      // Some encoders claim a smaller window than they use.
+      png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
       png_read_info(png, info);
     });
     const int type = png_get_color_type(png, info);
@@ -35,6 +37,16 @@ class Reader {
     return {png_get_image_height(png, info), png_get_image_width(png, info),
             (has_colour ? 3 : 1) + (has_alpha ? 1 : 0), png_get_bit_depth(png, info) == 16 ? 2 : 1,
             has_colour};
+  }
+
+  // After an error: whether only the end of zlib's stream is missing. Every row is then written,
+  // and libpng has checked the chunks that held them, and gone past them in search of more.
+  [[nodiscard]] bool lacks_only_trailer() const {
+    constexpr png_uint_32 kPixelData = 0x49444154;  // "IDAT"
+    const bool is_interlaced = png_get_interlace_type(png, info) != PNG_INTERLACE_NONE;
+    return png_get_io_chunk_type(png) != kPixelData &&
+           (is_interlaced ? png_get_current_pass_number(png) == PNG_INTERLACE_ADAM7_PASSES
+                          : png_get_current_row_number(png) == png_get_image_height(png, info));
   }
 
   Escape escape{OD_ERROR_DATA, "cannot decode the PNG: "};
@@ -65,7 +77,7 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
   if (pixels == Pixels::kAsStored) pixel_bytes = int64_t{header.channels} * header.sample_bytes;
   const auto pitch = static_cast<size_t>(header.width * pixel_bytes);
   png_structp png = reader.png;
-  reader.escape.run([&] {
+  const auto read_rows = [&] {
     // libpng clears its rows before it reads one. Deflate shrinks data 1,032 times at most.
     const size_t packed = png_get_rowbytes(png, reader.info) * header.height;
     if (packed / 1032 > file.size()) png_error(png, "the file is truncated");
@@ -83,7 +95,12 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
     for (int pass = 0; pass < passes; ++pass) {
       for (int64_t y = 0; y < header.height; ++y) png_read_row(png, to + y * pitch, nullptr);
     }
-  });
+  };
+  try {
+    reader.escape.run(read_rows);
+  } catch (const Error&) {
+    if (!reader.lacks_only_trailer()) throw;
+  }
 }
 
 }  // namespace

@@ -51,6 +51,48 @@ def test_each_kind_of_file(rng, host_files, saved, oriented, photo, device, mode
         check(rng, file, 6, mode=mode, exact=exact, device=device)
 
 
+@pytest.mark.parametrize("sampling", [0, 1, 2, "gray"])
+@pytest.mark.parametrize("restarts", [0, 1])
+def test_whether_a_file_is_damaged_does_not_depend_on_the_box(
+    rng, saved, landscape, device, sampling, restarts
+):
+    def outcome(*inputs):
+        try:
+            return od.from_dlpack(decode(*inputs, device=device)).numpy()
+        except od.DataError as error:
+            return str(error)
+
+    refused = 0
+    for _ in range(40):
+        size = rng.integers(20, 200, 2)
+        image = landscape(*size).convert("L" if sampling == "gray" else "RGB")
+        options = {} if sampling == "gray" else {"subsampling": sampling}
+        file = saved(image, "JPEG", quality=95, restart_marker_rows=restarts, **options)
+        at = rng.integers(file.index(b"\xff\xda") + 14, len(file) - 2)
+        damaged = (
+            file[:at] + rng.bytes(rng.integers(3)) + file[at:-2][rng.integers(300) :] + file[-2:]
+        )
+        whole = outcome(damaged)
+        refused += isinstance(whole, str)
+        for box in [np.int32([0, 0, 1, 1]), *boxes_in(rng, *size, 6)]:
+            top, left, height, width = box
+            part = whole if isinstance(whole, str) else whole[top:, left:][:height, :width]
+            assert_array_equal(outcome(damaged, box), part)
+    assert refused > 20
+
+
+def test_a_training_graph_refuses_a_file_with_a_piece_cut_out(saved, landscape):
+    def train(data):
+        image = decode(data)
+        box = od.ops.random.crop_box(image)
+        return od.ops.image.resize_normalize(image, box, size=(8, 8), mean=128, std=64)
+
+    graph, file = od.trace(train), saved(landscape(427, 640), "JPEG", quality=90)
+    for seed in range(50):
+        with pytest.raises(od.DataError, match="premature end"):
+            graph(file[:5000] + file[5000 + 4096 :], seed=seed)
+
+
 def test_a_truncated_file_is_refused_wherever_the_box_lies(saved, photo):
     with pytest.raises(od.DataError, match="truncated"):
         decode(saved(photo, "JPEG")[:-40], (0, 0, 1, 1))

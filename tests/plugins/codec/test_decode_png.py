@@ -105,3 +105,24 @@ def test_corrupt(refusal, saved, photo):
 def test_max_pixels(refusal):
     assert f"limit of {2**28} pixels" in refusal(start(2**31 - 1, 2**31 - 1) + end(b""))
     assert "2x3, over the limit of 5" in refusal(start(2, 3) + end(bytes(20)), "max_pixels=5")
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+@pytest.mark.parametrize("fault", ["small window", "no checksum", "half a checksum"])
+def test_a_sloppy_zlib_stream_gives_pillows_pixels(check_against_pillow, rng, interlaced, fault):
+    pixels = np.tile(rng.integers(0, 256, (4, 400, 3)), (10, 1, 1))
+    stream = zlib.compress(packed(pixels, 8, interlaced))
+    sloppy = {
+        "small window": b"\x08\x1d" + stream[2:],
+        "no checksum": stream[:-4],
+        "half a checksum": stream[:-2],
+    }[fault]
+    file = start(40, 400, interlaced=interlaced) + chunk(b"IDAT", sloppy) + chunk(b"IEND")
+    assert_array_equal(check_against_pillow(file), pixels)
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+def test_a_stream_that_lacks_more_than_its_checksum_is_refused(refusal, rng, interlaced):
+    stream = zlib.compress(packed(rng.integers(0, 256, (9, 9, 3)), 8, interlaced), 0)
+    file = start(9, 9, interlaced=interlaced) + chunk(b"IDAT", stream[:-5]) + chunk(b"IEND")
+    assert "Not enough image data" in refusal(file)

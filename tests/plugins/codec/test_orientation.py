@@ -1,9 +1,14 @@
 """Images come out upright, wherever their orientation is recorded."""
 
+import itertools
+import struct
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image, PngImagePlugin
+
+import opdock as od
 
 
 def exif(orientation, byte_order=">"):
@@ -77,3 +82,26 @@ def test_raw_profile_of_imagemagick(check_against_pillow, saved, photo, compress
 def test_damaged_exif_counts_as_none(opdock, saved, photo, tags):
     expected = opdock.run("codec.decode", saved(photo, "JPEG"))
     assert_array_equal(opdock.run("codec.decode", saved(photo, "JPEG", exif=tags)), expected)
+
+
+ITEMS = {1: "B", 2: "B", 3: "H", 4: "I", 5: "II", 6: "b", 7: "B", 8: "h", 9: "i", 10: "ii"}
+ITEMS |= {11: "f", 12: "d", 13: "I", 14: "I", 16: "Q"}
+
+
+@pytest.mark.filterwarnings("ignore:Metadata Warning")
+@pytest.mark.parametrize("kind", ITEMS)
+@pytest.mark.parametrize("order", "<>")
+def test_any_type_and_count_of_the_tag_is_read_as_pillow_does(saved, pillow, photo, kind, order):
+    ratios = [(6, 1), (12, 2), (13, 2), (6, 0)] + [(-6, -1)] * (kind == 10)
+    values = ratios if len(ITEMS[kind]) == 2 else [(6,), (0,)] + [(6.5,)] * (kind in (11, 12))
+    for value, count in itertools.product(values, (1, 2, 3)):
+        data = struct.pack(order + ITEMS[kind], *value).ljust(
+            count * struct.calcsize(ITEMS[kind]), b"\1"
+        )
+        field = data.ljust(4, b"\0") if len(data) <= 4 else struct.pack(order + "I", 26)
+        tiff = {"<": b"II", ">": b"MM"}[order] + struct.pack(
+            order + "HIHHHI", 42, 8, 1, 0x112, kind, count
+        )
+        tags = b"Exif\0\0" + tiff + field + bytes(4) + data
+        file = saved(photo, "JPEG", exif=tags, xmp=xmp(3).encode())
+        assert_array_equal(od.ops.codec.decode(file).numpy(), pillow(file), f"{value} x{count}")

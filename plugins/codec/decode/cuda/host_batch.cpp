@@ -82,7 +82,6 @@ void decode_and_upload(Call call, Mode mode, bool orient, std::span<const int64_
   const auto decode = [&](size_t at) {
     File(call.input(0, samples[at]))
         .decode(mode, orient, call.input(1, samples[at]), staging.image(at), staging.pixels(at));
-    staging.set_ready(at);
   };
   // Only the caller uses CUDA: the device is current on no other thread, and a stream's handle may
   // mean another stream there.
@@ -95,6 +94,7 @@ void decode_and_upload(Call call, Mode mode, bool orient, std::span<const int64_
     if (is_caller && !std::exchange(has_run_meanwhile, true)) meanwhile();
     for (size_t at = next++; at < samples.size(); at = next++) {
       (void)guarded(call.get(), samples[at], [&] { decode(at); });
+      staging.set_ready(at);  // a bad file must not hold up the uploads after it
       if (is_caller) staging.upload(kWorthACopy);
     }
   });
