@@ -40,9 +40,9 @@ std::optional<int64_t> integer_of(Number number) {
 
 // It has the type that the file gives it. The operator's descriptor then converts or refuses it.
 struct Attribute : od_value {
-  Attribute(const std::string& key, const Json& value, bool is_real) : od_value(sized<od_value>()) {
+  Attribute(const char* key, const Json& value, bool is_real) : od_value(sized<od_value>()) {
     const std::string subject = od::text("attribute '", key, "'");
-    name = key.c_str();
+    name = key;
     if (value.is_boolean()) {
       type = OD_VALUE_BOOL;
       integer = value.get<bool>() ? 1 : 0;
@@ -70,7 +70,18 @@ struct Attribute : od_value {
   std::vector<double> real_list;
 };
 
-Attrs read_attributes(const od_op_desc& op, const Json* object) {
+// What a node that was saved with an earlier version of its operator meant by an attribute that it
+// lacks, where that is not today's default.
+struct Migration {
+  std::string_view op;
+  uint32_t before_version;
+  const char* attribute;
+  double value;
+};
+constexpr std::array<Migration, 2> kMigrations{
+    {{"image.normalize", 2, "scale", 1}, {"image.resize_normalize", 2, "scale", 1}}};
+
+Attrs read_attributes(const od_op_desc& op, uint32_t version, const Json* object) {
   std::deque<Attribute> values;
   std::vector<const od_value*> list;
   if (object == nullptr) return {op, list};
@@ -80,7 +91,11 @@ Attrs read_attributes(const od_op_desc& op, const Json* object) {
       return entry.first == attr->name &&
              (attr->type == OD_VALUE_FLOAT || attr->type == OD_VALUE_FLOATS);
     });
-    list.push_back(&values.emplace_back(entry.first, entry.second, is_real));
+    list.push_back(&values.emplace_back(entry.first.c_str(), entry.second, is_real));
+  }
+  for (const auto& [name, before_version, attribute, value] : kMigrations) {
+    if (name != op.name || version >= before_version || object->contains(attribute)) continue;
+    list.push_back(&values.emplace_back(attribute, Json(value), true));
   }
   return {op, list};
 }
@@ -265,7 +280,8 @@ class Reader {
 
   void add_node(const Listed& node) {
     const Ref<Op> op = registry().find(node.fields.string("op"));
-    if (const uint32_t version = node.fields.count("version"); version > op->desc().version) {
+    const uint32_t version = node.fields.count("version");
+    if (version > op->desc().version) {
       fail(OD_ERROR_VERSION, "the operator is too old: the graph needs version ", version,
            ", and plugin '", op->plugin().name(), "' has version ", op->desc().version);
     }
@@ -273,7 +289,7 @@ class Reader {
                          ? &find_device(node.fields.string("device"))
                          : nullptr;
     const Ref<Prepared> prepared = Prepared::make(
-        *op, read_attributes(op->desc(), node.fields.find("attributes")), device, host_);
+        *op, read_attributes(op->desc(), version, node.fields.find("attributes")), device, host_);
     std::vector<od_edge> inputs;
     inputs.reserve(node.inputs.size());
     for (const Named* input : node.inputs)

@@ -33,6 +33,13 @@ std::string_view trimmed(std::string_view word) {
 
 template <class Number>
 Number parse_number(const od_attr_desc& desc, std::string_view word, std::string_view whole) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (const size_t slash = word.find('/');
+        slash != std::string_view::npos && slash == word.rfind('/')) {
+      return parse_number<Number>(desc, word.substr(0, slash), whole) /
+             parse_number<Number>(desc, word.substr(slash + 1), whole);
+    }
+  }
   word = trimmed(word);
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   Number number{};

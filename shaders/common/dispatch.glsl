@@ -14,9 +14,16 @@ layout(local_size_x = kThreads) in;
 
 #define UNROLLED(k, count) [[unroll]] for (int k = 0; k < (count); ++k)
 
+// A shader in which one thread writes over what another wrote first defines this as `coherent`.
+#ifndef WRITTEN
+#define WRITTEN
+#endif
+
 // Memory of one type: `Name(address).at[index]`, and `NameIn` for what no thread writes.
 #define MEMORY(Name, type, bytes) \
-  layout(buffer_reference, buffer_reference_align = bytes) buffer Name { type at[]; }; \
+  layout(buffer_reference, buffer_reference_align = bytes) WRITTEN buffer Name { \
+    type at[]; \
+  }; \
   layout(buffer_reference, buffer_reference_align = bytes) restrict readonly buffer Name##In { \
     type at[]; \
   }

@@ -2,6 +2,7 @@
 // added to the sums of the rows that wait for it.
 #version 460
 #extension GL_GOOGLE_include_directive : require
+#define WRITTEN coherent
 #include "common/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;

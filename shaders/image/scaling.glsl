@@ -1,5 +1,5 @@
-// (x - mean) / deviation, with the bits that the CPU gives. Declare first kFormat, kDivision and
-// the constants `mean`, `deviation` and `factor`; scaling.hpp says what they mean.
+// (x * prescale - mean) / deviation, with the bits that the CPU gives. Declare first kFormat,
+// kDivision and the constants of ScalingConstants.
 #include "common/half.glsl"
 
 const int kFloat32 = 0, kFloat16 = 1, kBFloat16 = 2;
@@ -49,12 +49,18 @@ float divide_in_integers(float dividend, float divisor) {
   return uintBitsToFloat(sign | min((uint(clamp(exponent, 0, 254)) << 23) + kept, 0x7F800000));
 }
 
+// Push constants may be indexed only by what is the same in all lanes, and a channel need not be.
+float of_channel(vec4 all, int channel) {
+  return channel < 2 ? (channel == 0 ? all.x : all.y) : (channel == 2 ? all.z : all.w);
+}
+
 // With kByFactor, it is already rounded to the format.
 float scale(float element, int channel) {
-  precise float difference = element - mean[channel];
-  if (kDivision == kMended) return divide(difference, deviation[channel]);
-  if (kDivision == kInIntegers) return divide_in_integers(difference, deviation[channel]);
-  precise float product = difference * factor[channel];
+  precise float difference = element * prescale - of_channel(mean, channel);
+  const float divisor = of_channel(deviation, channel);
+  if (kDivision == kMended) return divide(difference, divisor);
+  if (kDivision == kInIntegers) return divide_in_integers(difference, divisor);
+  precise float product = difference * of_channel(factor, channel);
   precise float spread = product * (kFormat == kBFloat16 ? 65537.0 : 8193.0);
   precise float rounded = spread - (spread - product);
   return kFormat == kFloat32 ? product : rounded;

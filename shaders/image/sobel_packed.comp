@@ -2,6 +2,7 @@
 // exactly, and so only two rows stay in registers.
 #version 460
 #extension GL_GOOGLE_include_directive : require
+#define WRITTEN coherent
 #include "common/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;

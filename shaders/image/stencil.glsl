@@ -1,7 +1,7 @@
 // For a warp that walks down a strip of bytes, 16 to a lane, with kReach more on either side and
 // kRadius more rows above and below. Beyond a row's ends it sees any bytes, and `mend_edges` makes
 // the elements there again. Declare first those two, kChannels, kBorder, kAligned and
-// kRunWords.
+// kRunWords, and define WRITTEN as `coherent`.
 #extension GL_KHR_memory_scope_semantics : require
 
 const int kHaloWords = (kReach + 3) / 4;

@@ -18,12 +18,12 @@ using Vector = hn::Vec<Floats>;
 constexpr int64_t kPiece = 512;
 
 template <class T, class V>
-HWY_INLINE Vector scale(V elements, Vector mean, Vector deviation) {
+HWY_INLINE Vector scale(V elements, Vector factor, Vector mean, Vector deviation) {
   if constexpr (std::is_same_v<T, float>) {
-    return hn::Div(hn::Sub(elements, mean), deviation);
+    return hn::Div(hn::Sub(hn::Mul(elements, factor), mean), deviation);
   } else {
     const auto words = hn::PromoteTo(hn::Rebind<int32_t, Floats>(), elements);
-    return scale<float>(hn::ConvertTo(Floats(), words), mean, deviation);
+    return scale<float>(hn::ConvertTo(Floats(), words), factor, mean, deviation);
   }
 }
 
@@ -45,7 +45,7 @@ HWY_INLINE int64_t scale_to_planes(const Scaling& scaling, float* HWY_RESTRICT t
     if constexpr (kChannels == 4) hn::LoadInterleaved4(source, from + 4 * at, a, b, c, e);
     const auto store = [&](int channel, auto elements) HWY_ATTR {
       if (channel >= kChannels) return;
-      hn::StoreU(scale<T>(elements, hn::Set(d, scaling.mean[channel]),
+      hn::StoreU(scale<T>(elements, hn::Set(d, scaling.scale), hn::Set(d, scaling.mean[channel]),
                           hn::Set(d, scaling.deviation[channel])),
                  d, to + channel * plane + at);
     };
@@ -73,8 +73,9 @@ HWY_INLINE int64_t scale_in_order(const Scaling& scaling, float* HWY_RESTRICT to
   for (; at + lanes <= pixels; at += lanes) {
     for (int64_t k = 0; k < kChannels * lanes; k += lanes) {
       const auto elements = hn::LoadU(hn::Rebind<T, Floats>(), from + kChannels * at + k);
-      hn::StoreU(scale<T>(elements, hn::LoadU(d, &means[k]), hn::LoadU(d, &deviations[k])), d,
-                 to + kChannels * at + k);
+      hn::StoreU(scale<T>(elements, hn::Set(d, scaling.scale), hn::LoadU(d, &means[k]),
+                          hn::LoadU(d, &deviations[k])),
+                 d, to + kChannels * at + k);
     }
   }
   return at;

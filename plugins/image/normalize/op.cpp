@@ -6,8 +6,8 @@ namespace od::image {
 namespace {
 
 Scaling prepare_normalize(std::span<const double> mean, std::span<const double> deviation,
-                          DLDataType dtype, Order order) {
-  return {mean, deviation, dtype, order};
+                          DLDataType dtype, Order order, std::optional<double> scale) {
+  return {mean, deviation, dtype, order, scale};
 }
 
 Shape normalized_shape(Input x, State<Scaling> scaling) {
@@ -19,13 +19,14 @@ Shape normalized_shape(Input x, State<Scaling> scaling) {
 }  // namespace
 
 Op normalize_op() {
-  Op normalize = op("normalize", "Gives (x - mean) / std as floats, by default in planes.")
+  Op normalize = op("normalize", "Gives (x * scale - mean) / std as floats, by default in planes.")
                      .input("x", kImageArg)
                      .output("y");
   add_format_attrs(add_statistics_attrs(normalize))
       .prepare<prepare_normalize>()
       .shapes<normalized_shape>()
       .example("uint8[48,64,3]", "mean=123.675,116.28,103.53 std=58.395,57.12,57.375")
+      .example("uint8[37,53,3]", "mean=0.485,0.456,0.406 std=0.229,0.224,0.225 scale=1/255")
       .example("float32[2,37,53,4]", "mean=0.5 std=0.25 dtype=float16 layout=hwc");
   return add_kernels<normalize_cpu, OD_IF_CUDA(normalize_cuda), OD_IF_VULKAN(normalize_vulkan)>(
       normalize);

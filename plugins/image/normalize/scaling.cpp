@@ -17,6 +17,10 @@ void fill(float (&floats)[kMostChannels], std::span<const double> given, const c
   }
 }
 
+bool are_fractions(std::span<const double> numbers) {
+  return std::ranges::all_of(numbers, [](double number) { return number > 0 && number < 1; });
+}
+
 // Whether scaling.glsl gives every byte's result with that factor. It rounds as Veltkamp does,
 // which knows neither subnormal numbers nor an overflow.
 template <class Result>
@@ -24,7 +28,7 @@ bool serves_bytes(const Scaling& scaling, int channel, float factor) {
   constexpr bool kIsBrain = std::is_same_v<Result, BFloat16>;
   constexpr float kSplitter = !kIsHalf<Result> ? 1 : (kIsBrain ? 65537 : 8193);
   for (int byte = 0; byte < 256; ++byte) {
-    const float difference = static_cast<float>(byte) - scaling.mean[channel];
+    const float difference = static_cast<float>(byte) * scaling.scale - scaling.mean[channel];
     const float product = difference * factor;
     const float spread = product * kSplitter;
     const float rounded = spread - (spread - product);
@@ -53,13 +57,19 @@ bool find_byte_factor(Scaling& scaling, int channel) {
 }  // namespace
 
 Scaling::Scaling(std::span<const double> means, std::span<const double> deviations,
-                 DLDataType dtype, Order order)
-    : given_means(static_cast<int>(means.size())),
+                 DLDataType dtype, Order order, std::optional<double> given_scale)
+    : scale(static_cast<float>(given_scale.value_or(1))),
+      given_means(static_cast<int>(means.size())),
       given_deviations(static_cast<int>(deviations.size())),
       type(static_cast<Real>(std::ranges::find(kTypes, bit_of(dtype), bit_of) - kTypes.begin())),
       is_planar(order == Order::kChw),
+      lacks_scale(!given_scale && are_fractions(means) && are_fractions(deviations)),
       has_quick_bytes(true),
       has_byte_factors(true) {
+  if (!std::isfinite(scale)) {
+    fail(OD_ERROR_VALUE, "attribute 'scale' is ", given_scale.value_or(1),
+         "; expected a finite float32");
+  }
   fill(mean, means, "mean", false);
   fill(deviation, deviations, "std", true);
   for (int channel = 0; channel < kMostChannels; ++channel) {
@@ -83,6 +93,11 @@ Shape Scaling::shape_of(View x, int64_t height, int64_t width) const {
          channels, channels == 1 ? " channel" : " channels", " (shape ", shape_text(x.shape()),
          "); expected one item, or one for each channel");
   }
+  if (lacks_scale && x.item_size() == 1) {
+    fail(OD_ERROR_VALUE,
+         "input 'x' is uint8, from 0 to 255, but 'mean' and 'std' are for a range of 0 to 1; give "
+         "scale=1/255, or scale=1 if they are meant as they are");
+  }
   const std::array chw{x.shape(0), channels, height, width};
   const std::array hwc{x.shape(0), height, width, channels};
   return {kTypes.at(static_cast<size_t>(type)),
@@ -91,19 +106,21 @@ Shape Scaling::shape_of(View x, int64_t height, int64_t width) const {
 
 Op& add_statistics_attrs(Op& op) {
   using Numbers = std::span<const double>;
-  constexpr const char* kDoc = "In the input's units: one for each channel, or one for all.";
+  constexpr const char* kDoc = "In the units of x * scale: one for each channel, or one for all.";
   return op.required<Numbers>("mean", {.doc = kDoc, .count = {1, kMostChannels}})
       .required<Numbers>("std", {.doc = kDoc, .count = {1, kMostChannels}});
 }
 
 Op& add_format_attrs(Op& op) {
-  return op
+  return op.version(2)
       .attr("dtype", dtype_of<float>(),
             {.doc = "The result is computed in float32, and then rounded to this.",
              .choices = {"float32", "float16", "bfloat16"}})
       .attr("layout", "chw",
             {.doc = "Of each image of the result. HW counts as one channel.",
-             .choices = {"chw", "hwc"}});
+             .choices = {"chw", "hwc"}})
+      .optional<double>("scale", {.doc = "Multiplies x first; by default 1. Give 1/255 for uint8 "
+                                         "with a mean and std from 0 to 1."});
 }
 
 }  // namespace od::image

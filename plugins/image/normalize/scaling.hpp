@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "common/half.hpp"
 #include "image/images.hpp"
@@ -15,37 +16,39 @@ enum class Order : uint8_t { kChw, kHwc };
 struct Scaling {
   // Throws unless the numbers are finite in float32, and no deviation is zero.
   Scaling(std::span<const double> means, std::span<const double> deviations, DLDataType dtype,
-          Order order);
+          Order order, std::optional<double> given_scale);
   Scaling() = default;
 
-  // Throws unless the lists go with the channels of `x`. Returns the output's shape.
+  // Throws unless the lists go with the channels and the dtype of `x`. Returns the output's shape.
   [[nodiscard]] Shape shape_of(View x, int64_t height, int64_t width) const;
 
   // As NumPy does it in float32.
   OD_SHARED float operator()(float element, int channel) const {
-    return (element - mean[channel]) / deviation[channel];
+    return (element * scale - mean[channel]) / deviation[channel];
   }
 
   // The same without a division, wherever `has_quick_bytes` says so: one step of Newton's method
   // mends the last bit of the product.
   OD_SHARED float quickly(float byte, int channel) const {
-    const float difference = byte - mean[channel];
+    const float difference = byte * scale - mean[channel];
     const float guess = difference * inverse[channel];
     return std::fma(std::fma(-guess, deviation[channel], difference), inverse[channel], guess);
   }
 
+  float scale;
   float mean[kMostChannels], deviation[kMostChannels], inverse[kMostChannels];
   // For shaders, which cannot count on a fused multiply-add: wherever `has_byte_factors` says so,
-  // a byte less the mean, times this and rounded to `type`, is the result.
+  // a scaled byte less the mean, times this and rounded to `type`, is the result.
   float byte_factor[kMostChannels];
   int given_means, given_deviations;
   Real type;
   bool is_planar;
+  bool lacks_scale;  // the numbers are those for a range of 0 to 1
   bool has_quick_bytes;
   bool has_byte_factors;
 };
 
-// The attributes 'mean' and 'std'; and 'dtype' and 'layout'.
+// The attributes 'mean' and 'std'; and 'dtype', 'layout' and 'scale', which version 2 added.
 Op& add_statistics_attrs(Op& op);
 Op& add_format_attrs(Op& op);
 

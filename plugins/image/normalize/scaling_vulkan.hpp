@@ -19,9 +19,11 @@ struct ScalingConstants {
   explicit ScalingConstants(const Scaling& scaling)
       : mean(std::to_array(scaling.mean)),
         deviation(std::to_array(scaling.deviation)),
-        factor(std::to_array(scaling.byte_factor)) {}
+        factor(std::to_array(scaling.byte_factor)),
+        prescale(scaling.scale) {}
 
   std::array<float, kMostChannels> mean, deviation, factor;
+  float prescale, unused = 0;
 };
 
 }  // namespace od::image

@@ -85,9 +85,9 @@ void resize(Call call, Input x, std::optional<Dims> /*size*/, std::optional<int6
 // ---- resize_normalize ----
 
 Resizing prepare_fused(Dims size, std::span<const double> mean, std::span<const double> deviation,
-                       Filter filter, DLDataType dtype, Order order) {
+                       Filter filter, DLDataType dtype, Order order, std::optional<double> scale) {
   check_size(size);
-  return {{filter, true}, false, true, Scaling(mean, deviation, dtype, order)};
+  return {{filter, true}, false, true, Scaling(mean, deviation, dtype, order, scale)};
 }
 
 Shape fused_shape(Input x, Input box, Input flag, Dims size, State<Resizing> resizing) {

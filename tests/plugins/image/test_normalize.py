@@ -9,8 +9,10 @@ import opdock as od
 IMAGENET = {"mean": (123.675, 116.28, 103.53), "std": (58.395, 57.12, 57.375)}
 
 
-def normalized(x, mean, std, dtype="float32", layout="chw"):
-    y = ((x.astype(np.float32) - np.float32(mean)) / np.float32(std)).astype(dtype)
+def normalized(x, mean, std, dtype="float32", layout="chw", scale=1):
+    y = ((x.astype(np.float32) * np.float32(scale) - np.float32(mean)) / np.float32(std)).astype(
+        dtype
+    )
     return np.moveaxis(y, -1, -3) if layout == "chw" else y
 
 
@@ -21,8 +23,29 @@ def test_normalize_has_numpys_bits(image, picture, rng, source, dtype, layout):
     for _ in range(30):
         x = picture(8, 700, source)
         mean, std = (rng.uniform(0.1, 130, rng.choice([1, x.shape[2]])).tolist() for _ in range(2))
-        y = image.normalize(x, mean=mean, std=std, dtype=dtype, layout=layout)
-        assert_array_equal(y, normalized(x, mean, std, dtype, layout), strict=True)
+        scale = rng.choice([1, 1 / 255, rng.uniform(-3, 3)])
+        y = image.normalize(x, mean=mean, std=std, dtype=dtype, layout=layout, scale=scale)
+        assert_array_equal(y, normalized(x, mean, std, dtype, layout, scale), strict=True)
+
+
+@pytest.mark.parametrize("name", ["normalize", "resize_normalize"])
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_bytes_with_a_mean_and_std_for_0_to_1_need_a_scale(image, picture, name, dtype):
+    x = picture(20, 300, channels=3)
+    numbers = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225), "dtype": dtype}
+    size = {"size": x.shape[:2]} if name == "resize_normalize" else {}
+    with pytest.raises(ValueError, match="scale=1/255"):
+        getattr(image, name)(x, **numbers, **size)
+    for scale in (1 / 255, 1):
+        y = getattr(image, name)(x, **numbers, **size, scale=scale)
+        assert_array_equal(y, normalized(x, **numbers, scale=scale), strict=True)
+    with pytest.raises(ValueError, match="'scale' is inf"):
+        getattr(image, name)(x, **numbers, **size, scale=np.inf)
+
+
+def test_the_command_takes_the_scale_as_its_error_spells_it(opdock, picture):
+    x, chain = picture(9, 9).copy(), "image.normalize mean=0.5 std=0.25 scale=1/255"
+    assert_array_equal(opdock.run(chain, x), normalized(x, 0.5, 0.25, scale=1 / 255))
 
 
 @pytest.mark.parametrize("std", [1e-45, 1e-39, -3e-37, 1e-25, 3e38, -1.7e38, -1e-3])

@@ -1,0 +1,86 @@
+"""Rules of Vulkan that no validator checks, and that only some drivers punish."""
+
+import re
+import shutil
+import struct
+import subprocess
+from collections import defaultdict
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def shaders(build_dir):
+    """For each shader, its instructions as (result or None, opcode, operands)."""
+    headers = sorted(build_dir.glob("shaders/*.h"))
+    if not headers or not shutil.which("spirv-dis"):
+        pytest.skip("it needs a build with Vulkan, and spirv-dis")
+    found = {}
+    for header in headers:
+        words = [int(word, 16) for word in re.findall(r"0x\w{8}", header.read_text())]
+        code = struct.pack(f"<{len(words)}I", *words)
+        text = subprocess.check_output(["spirv-dis", "--raw-id", "-"], input=code).decode()
+        lines = re.findall(r"(?m)^ *(?:(%\d+) = )?(Op\w+)(.*)", text)
+        found[header.stem] = [(result, opcode, rest.split()) for result, opcode, rest in lines]
+    return found
+
+
+def varying_in(instructions):
+    """The values that are computed from an invocation's index."""
+    flows, parameters, roots = defaultdict(set), defaultdict(list), {}
+    for result, opcode, operands in instructions:
+        if opcode == "OpFunction":
+            function = result
+        elif opcode == "OpFunctionParameter":
+            parameters[function].append(result)
+        elif opcode == "OpReturnValue":
+            flows[operands[0]].add(function)
+        elif opcode == "OpAccessChain":
+            roots[result] = roots.get(operands[1], operands[1])
+        elif opcode == "OpStore":
+            flows[operands[1]].add(roots.get(operands[0], operands[0]))
+        for operand in operands[1:] if result else ():
+            flows[operand].add(result)
+    for _, opcode, operands in instructions:
+        if opcode == "OpFunctionCall":
+            for argument, parameter in zip(operands[2:], parameters[operands[1]], strict=True):
+                flows[argument].add(parameter)
+                flows[parameter].add(argument)
+    varying = set()
+    left = [o[0] for _, op, o in instructions if op == "OpDecorate" and "Invocation" in o[-1]]
+    while left:
+        if (value := left.pop()) not in varying:
+            varying.add(value)
+            left += flows[value]
+    return varying
+
+
+def test_push_constants_are_indexed_by_uniform_values(shaders):
+    wrong = set()
+    for name, instructions in shaders.items():
+        pushed = {r for r, op, o in instructions if op == "OpVariable" and "PushConstant" in o}
+        chains = [o for _, op, o in instructions if op == "OpAccessChain" and o[1] in pushed]
+        assert chains
+        if varying_in(instructions) & {index for chain in chains for index in chain[2:]}:
+            wrong.add(name)
+    assert wrong == set()
+
+
+def test_a_shader_that_orders_its_writes_to_buffers_makes_them_coherent(shaders):
+    uniform_memory, ordering = 0x40, []
+    for name, instructions in shaders.items():
+        constants = {result: o[-1] for result, op, o in instructions if op == "OpConstant"}
+        barriers = [o[-1] for _, op, o in instructions if op.endswith("Barrier")]
+        if not any(int(constants[semantics]) & uniform_memory for semantics in barriers):
+            continue
+        ordering.append(name)
+        marks = defaultdict(set)
+        for _, opcode, operands in instructions:
+            if opcode in ("OpDecorate", "OpMemberDecorate"):
+                marks[operands[0]].update(operands[1:])
+        pointed = {
+            o[1] for _, op, o in instructions if op == "OpTypePointer" and "Physical" in o[0]
+        }
+        blocks = [marks[block] for block in pointed if "Block" in marks[block]]
+        assert all(block & {"Coherent", "NonWritable"} for block in blocks), name
+    assert ordering == ["blur_packed", "sobel_packed"]
