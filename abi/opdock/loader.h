@@ -22,9 +22,27 @@ enum { OD_FOLDER_UNLABELLED = 1 << 0 /* takes all files below the root, and has 
 /* The files below each folder in `root`, which is their class. Classes are numbered in the order of
  * their names' bytes. Links are followed. Left out are names that start with a dot, and the folders
  * of archivers and file systems, such as __MACOSX and lost+found. `extensions` are such as ".npy",
- * in any case; NULL is those of JPEG and PNG. */
+ * in any case; NULL is those of JPEG and PNG. A class without a file is an error, since it would
+ * shift the labels after it. */
 OD_EXPORT od_status od_source_folder(const char* root, const char* const* extensions,
                                      uint32_t flags, od_source** source);
+
+typedef struct od_folder_options {
+  size_t size;
+  const char* const* extensions; /* as for od_source_folder */
+  /* Optional. The classes in the order of their labels. The folder of one may be empty or absent;
+   * any other folder must hold no file that would be taken. */
+  const char* const* classes;
+  /* Optional. Is told of each folder below the root that cannot be listed, which is then left out.
+   * Without it, such a folder is an error. */
+  void (*on_unreadable)(void* data, const char* message);
+  void* data;
+  uint64_t flags; /* OD_FOLDER_* */
+} od_folder_options;
+
+/* od_source_folder with more options. Since 1.1. */
+OD_EXPORT od_status od_source_folder_with(const char* root, const od_folder_options* options,
+                                          od_source** source);
 
 /* `labels` may be NULL. No file is touched until it is read. */
 OD_EXPORT od_status od_source_files(const char* const* paths, const int64_t* labels, int64_t count,
@@ -76,7 +94,13 @@ typedef struct od_loader od_loader;
 enum {
   OD_LOADER_SHUFFLE = 1 << 0,
   OD_LOADER_DROP_LAST = 1 << 1, /* leaves out a last batch that is not full */
-  OD_LOADER_SKIP = 1 << 2       /* replaces a bad sample, and logs that, rather than fail */
+  OD_LOADER_SKIP = 1 << 2,      /* replaces a bad sample, and logs that, rather than fail */
+  /* The rest are since 1.1. With neither of these two, shards are padded only when shuffling. */
+  OD_LOADER_PAD = 1 << 3,    /* evens out the shards with repeated samples */
+  OD_LOADER_NO_PAD = 1 << 4, /* repeats none; the last batches may then be smaller */
+  /* The source holds this shard's samples alone, and all are taken. `shard` still gives it an order
+   * and random values of its own: sample i draws as index i * num_shards + shard. */
+  OD_LOADER_SOURCE_IS_SHARD = 1 << 5
 };
 
 typedef struct od_loader_options {
@@ -97,17 +121,20 @@ OD_EXPORT void od_loader_retain(od_loader* loader);
 /* Its passes go on. */
 OD_EXPORT void od_loader_release(od_loader* loader);
 
-/* The batches of an epoch, the same for every shard; -1 for a callback source. */
+/* The batches of an epoch; -1 for a callback source. Shards of one source have as many, unless they
+ * are not padded and the batch size is 1 or there are more shards than samples. */
 OD_EXPORT int64_t od_loader_length(const od_loader* loader);
 
 /* Sets the epoch of the next pass. A position that od_loader_set_state gave in it is kept. */
 OD_EXPORT od_status od_loader_set_epoch(od_loader* loader, uint32_t epoch);
 
-/* How far the consumer of the latest pass has come. It is the same for every shard. */
+/* How far the consumer has come in the pass that is in progress, or that was left unfinished. A
+ * pass that runs inside another gives the state back to that one when it is released. It is the
+ * same for all shards of one source. */
 typedef struct od_loader_state {
   size_t size;
   uint64_t seed;
-  int64_t position;    /* the samples of the shard that were handed out in this epoch */
+  int64_t position;    /* the samples that the longest shard has handed out in this epoch */
   int64_t source_size; /* as od_source_size gives it */
   uint32_t epoch;
   int32_t num_shards;
@@ -119,7 +146,8 @@ OD_EXPORT od_status od_loader_get_state(od_loader* loader, od_loader_state* stat
 /* The same for where the next pass would start, which is not where an unfinished one is. */
 OD_EXPORT od_status od_loader_get_next_state(od_loader* loader, od_loader_state* state);
 /* Makes the next pass go on from there, with that seed and shuffling. Within an epoch, another
- * size of source or number of shards is refused. */
+ * size of source or number of shards is refused. A pass that is released after its first batch is
+ * taken for a look at the data, and up to four of those leave this position to the next pass. */
 OD_EXPORT od_status od_loader_set_state(od_loader* loader, const od_loader_state* state);
 
 typedef struct od_loader_stage {
@@ -167,11 +195,12 @@ typedef struct od_skip {
 typedef struct od_batch {
   size_t size;
   int64_t count;
-  const uint64_t* indices; /* of its samples in the source, as their od_random_key has them */
+  const uint64_t* indices; /* of its samples in the source */
   const od_field* const* fields;
   const od_skip* const* skipped;
   uint32_t epoch;
   int32_t num_fields;
+  int64_t position; /* that of an od_loader_state which resumes after it. Since 1.1 */
 } od_batch;
 
 /* Starts the next epoch, or the rest of one after od_loader_set_state. A pass counts once it has

@@ -17,6 +17,9 @@ class Source {
                        uint32_t flags = 0) {
     return Source(detail::receive<od_source>(od_source_folder, root.c_str(), extensions, flags));
   }
+  static Source folder(const std::string& root, const od_folder_options& options) {
+    return Source(detail::receive<od_source>(od_source_folder_with, root.c_str(), &options));
+  }
   // There is a label for each path, or none.
   static Source files(std::span<const std::string> paths, std::span<const int64_t> labels = {}) {
     if (!labels.empty() && labels.size() != paths.size()) {

@@ -60,6 +60,7 @@ opdock_cli = executable(
     'run/explain.cpp',
     'run/folder.cpp',
     'run/load.cpp',
+    'run/originals.cpp',
     'run/program.cpp',
     'run/runner.cpp',
     'run/save.cpp',

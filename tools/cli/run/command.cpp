@@ -6,6 +6,7 @@
 #include "failure.hpp"
 #include "run/chain.hpp"
 #include "run/folder.hpp"
+#include "run/originals.hpp"
 #include "trace.hpp"
 
 namespace od::cli {
@@ -70,6 +71,7 @@ std::optional<Destination> find_trace(const RunArguments& arguments,
 void run_files(const RunArguments& arguments, const Program& program, Reader& reader,
                Encoder& encoder) {
   encoder.check(arguments.outputs);
+  const std::optional<Destination> trace = find_trace(arguments, arguments.inputs);
   std::vector<Destination> destinations;
   std::set<fs::path> paths;
   for (const std::string& name : arguments.outputs) {
@@ -77,8 +79,13 @@ void run_files(const RunArguments& arguments, const Program& program, Reader& re
     if (found.kind == Destination::Kind::kFile && !paths.insert(found.path).second) {
       misuse(name, ": two outputs would be written to this file");
     }
+    if (found.kind == Destination::Kind::kStandardOutput &&
+        (arguments.explain || (trace && trace->kind == found.kind))) {
+      misuse(arguments.explain ? "--explain" : "--trace",
+             " prints to standard output too, and would damage the result; give -o a file");
+    }
   }
-  traced(find_trace(arguments, arguments.inputs), [&] {
+  traced(trace, [&] {
     std::vector<Tensor> results = reader.run(arguments.inputs);
     std::vector<OutputFile> files;
     for (size_t at = 0; at < results.size(); ++at) {
@@ -86,6 +93,7 @@ void run_files(const RunArguments& arguments, const Program& program, Reader& re
           encoder.encode(program.outputs[at], arguments.outputs[at], std::move(results[at])));
       files.back().destination = destinations[at];
     }
+    protect_originals(arguments.inputs, program, reader, files);
     write_together(files);
   });
 }
@@ -93,13 +101,14 @@ void run_files(const RunArguments& arguments, const Program& program, Reader& re
 void run_folder(const RunArguments& arguments, const Program& program, Reader& reader,
                 Encoder& encoder) {
   check_folder_run(arguments, program, encoder);
-  const std::vector<Task> tasks = list_tasks(arguments.inputs, arguments.outputs[0]);
+  const Tasks listed = list_tasks(arguments.inputs, arguments.outputs[0]);
+  const std::vector<Task>& tasks = listed.list;
   std::vector<std::string> inputs(arguments.trace ? tasks.size() : 0);
   for (size_t at = 0; at < inputs.size(); ++at) inputs[at] = tasks[at].input;
   bool has_succeeded = false;
   traced(find_trace(arguments, inputs),
          [&] { has_succeeded = run_tasks(arguments, tasks, program, reader, encoder); });
-  if (!has_succeeded) throw ReportedFailure();
+  if (!has_succeeded || !listed.is_complete) throw ReportedFailure();
 }
 
 }  // namespace

@@ -12,6 +12,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Identities = std::set<std::pair<dev_t, ino_t>>;
+
+void note_identity(Identities& known, const fs::path& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) == 0) known.emplace(status.st_dev, status.st_ino);
+}
+
+bool is_among(const Identities& known, const fs::path& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && known.contains({status.st_dev, status.st_ino});
+}
+
 // Threads make the files' content. The main thread alone writes, as TemporaryFile requires.
 class FolderRun {
  public:
@@ -24,8 +36,12 @@ class FolderRun {
         encoder_(encoder),
         folder_(arguments.outputs[0]) {
     for (const Task& task : tasks) {
-      struct stat status{};
-      if (::stat(task.input.c_str(), &status) == 0) inputs_.emplace(status.st_dev, status.st_ino);
+      note_identity(inputs_, task.input);
+      // A link and its target may lie in two folders.
+      std::error_code missing;
+      note_identity(input_folders_, fs::absolute(task.input, missing).parent_path());
+      if (fs::is_symlink(task.input, missing))
+        note_identity(input_folders_, fs::canonical(task.input, missing).parent_path());
     }
   }
 
@@ -83,18 +99,27 @@ class FolderRun {
     return files;
   }
 
+  // Among the inputs, nothing tells an earlier run's results from the user's other originals.
+  const char* obstacle_at(const Destination& found) {
+    if (found.existing && is_among(inputs_, found.name)) return " is an input";
+    if (found.kind != Destination::Kind::kFile) return nullptr;
+    if (written_.contains(found.path)) return " is another result";
+    if (found.existing && (is_among(input_folders_, found.path.parent_path()) ||
+                           is_among(input_folders_, fs::path(found.name).parent_path()))) {
+      return " exists in a folder of inputs; give -o another folder, or remove that file";
+    }
+    written_.insert(found.path);
+    return nullptr;
+  }
+
   // A link in the folder may lead anywhere.
   void write(const Task& task, std::vector<OutputFile> files) {
     for (OutputFile& file : files) {
       Destination& found = file.destination;
       make_folder(fs::path(found.name).parent_path());
       found = Destination::find(std::string(found.name));
-      const bool is_input =
-          found.existing && inputs_.contains({found.existing->st_dev, found.existing->st_ino});
-      if (is_input ||
-          (found.kind == Destination::Kind::kFile && !written_.insert(found.path).second)) {
-        fail(OD_ERROR_IO, task.input, ": its result is not written, since ", found.name, " is ",
-             is_input ? "an input" : "another result");
+      if (const char* obstacle = obstacle_at(found)) {
+        fail(OD_ERROR_IO, task.input, ": its result is not written, since ", found.name, obstacle);
       }
     }
     write_together(files);
@@ -106,7 +131,7 @@ class FolderRun {
   Reader& reader_;
   Encoder& encoder_;
   const fs::path folder_;
-  std::set<std::pair<dev_t, ino_t>> inputs_;
+  Identities inputs_, input_folders_;
   std::set<std::string> written_;
 };
 

@@ -17,12 +17,12 @@ void require_image(std::string_view head) {
   fail(OD_ERROR_DATA, "it is not a JPEG, PNG or .npy file");
 }
 
+}  // namespace
+
 Tensor read_bytes(InputFile file) {
   const Shape shape(dtype_of<uint8_t>(), {std::ssize(file.all())});
   return std::move(file).into_tensor(0, shape);
 }
-
-}  // namespace
 
 Reader::Reader(const Runner& runner, const Program& program, const std::string& decode_attrs)
     : runner_(runner), program_(program) {
@@ -32,6 +32,12 @@ Reader::Reader(const Runner& runner, const Program& program, const std::string& 
            "; write the attributes after that name");
   }
   decoder_ = plan_codec(kDecode, decode_attrs);
+  const Prepared decode(kDecode, decode_attrs);
+  keeps_all_ =
+      std::ranges::any_of(Items(od_prepared_attrs(decode.get())), [](const od_value* attr) {
+        return attr->name == std::string_view("mode") &&
+               attr->text == std::string_view("unchanged");
+      });
 }
 
 std::vector<Tensor> Reader::run(const std::vector<std::string>& names, uint64_t first_index) {

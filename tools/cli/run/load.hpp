@@ -2,9 +2,13 @@
 
 #include <mutex>
 
+#include "files/input_file.hpp"
 #include "run/runner.hpp"
 
 namespace od::cli {
+
+// The whole file, as uint8.
+Tensor read_bytes(InputFile file);
 
 // Turns input files into tensors on the CPU, by their content. Any thread.
 class Reader {
@@ -15,12 +19,16 @@ class Reader {
   // Takes a name for each input slot, and runs the program. A failure names its files.
   std::vector<Tensor> run(const std::vector<std::string>& names, uint64_t first_index = 0);
 
+  // Whether its images keep their depth and their alpha.
+  [[nodiscard]] bool keeps_all() const { return keeps_all_; }
+
  private:
   Tensor read(const std::string& name, const Slot& slot);
   const Program& decoder();
 
   const Runner& runner_;
   const Program& program_;
+  bool keeps_all_ = false;
   std::mutex mutex_;
   std::optional<Program> decoder_;  // made when needed: arrays do without the codec plugin
 };

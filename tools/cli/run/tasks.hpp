@@ -12,9 +12,13 @@ struct Task {
   std::filesystem::path stem;  // below the output folder, and without a suffix
 };
 
+struct Tasks {
+  std::vector<Task> list;
+  bool is_complete = true;  // false where a folder could not be read, which has been reported
+};
+
 // `inputs` are files and folders. Throws UsageError if the output folder is one of them, or holds
 // their files.
-std::vector<Task> list_tasks(const std::vector<std::string>& inputs,
-                             const std::filesystem::path& output);
+Tasks list_tasks(const std::vector<std::string>& inputs, const std::filesystem::path& output);
 
 }  // namespace od::cli
