@@ -22,7 +22,7 @@
 #endif
 
 #define OD_ABI_MAJOR 1
-#define OD_ABI_MINOR 0
+#define OD_ABI_MINOR 1
 
 #define OD_MAX_RANK 16
 
@@ -120,7 +120,7 @@ enum {
   OD_VALUE_NONE = 0,   /* no value: an optional attribute that was left out */
   OD_VALUE_BOOL = 1,   /* `integer`, 0 or 1.                As text: true, false */
   OD_VALUE_INT = 2,    /* `integer`.                        As text: -3 */
-  OD_VALUE_FLOAT = 3,  /* `real`.                           As text: 2.5e-3 */
+  OD_VALUE_FLOAT = 3,  /* `real`.                           As text: 2.5e-3, 1/255 */
   OD_VALUE_STRING = 4, /* `text`; for a kernel, `integer` is its index among the choices */
   OD_VALUE_DTYPE = 5,  /* `dtype`.                          As text: float16 */
   OD_VALUE_INTS = 6,   /* `count` items at `integers`.      As text: 224,224 */

@@ -61,6 +61,13 @@ OD_EXPORT od_status od_trace_begin(void);
 /* Stops, waits for the recorded device work, and calls `visit`, if any, for each span. */
 OD_EXPORT od_status od_trace_end(void (*visit)(void* data, const od_span* span), void* data);
 
+/* ---- Testing each kernel ---- */
+
+/* As od_prepare, but only the kernel at that index of the operator's list may take its calls, even
+ * where an earlier one would. Since 1.1. */
+OD_EXPORT od_status od_prepare_kernel(od_op* op, int32_t kernel, const char* attrs,
+                                      const DLDevice* device, od_prepared** prepared);
+
 /* ---- Leaks ---- */
 
 /* How many tensors of ours exist, whoever holds them. */

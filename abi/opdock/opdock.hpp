@@ -270,6 +270,11 @@ class Prepared {
   explicit Prepared(const std::string& name, const std::string& attrs = "",
                     const DLDevice* device = nullptr)
       : Prepared(Operator(name), attrs, device) {}
+  // With only the kernel at that index, as od_prepare_kernel gives it.
+  Prepared(const Operator& op, int32_t kernel, const std::string& attrs, const DLDevice* device)
+      : prepared_(detail::receive<od_prepared>(od_prepare_kernel, op.get(), kernel, attrs.c_str(),
+                                               device)),
+        desc_(&op.desc()) {}
 
   [[nodiscard]] od_prepared* get() const { return prepared_.get(); }
   [[nodiscard]] const od_op_desc& desc() const { return *desc_; }

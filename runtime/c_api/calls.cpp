@@ -32,14 +32,20 @@ const Op* op_of(const od_prepared* prepared) {
 }
 
 template <class Given>
-od_status prepare(od_op* handle, const Given& given, const DLDevice* device,
-                  od_prepared** prepared) {
+od_status prepare(od_op* handle, const Given& given, const DLDevice* device, od_prepared** prepared,
+                  std::optional<int32_t> kernel = {}) {
   auto* const op = static_cast<Op*>(handle);
   return boundary_of(op, "op", 1, [&] {
     od_prepared*& result = need(prepared, "prepared");
     Attrs attrs(op->desc(), given());
     Device* where = device != nullptr ? &find_device(*device) : nullptr;
-    result = Prepared::make(*op, std::move(attrs), where, host_table()).detach();
+    if (kernel && (*kernel < 0 || *kernel >= std::ssize(op->kernels()))) {
+      od::fail(OD_ERROR_VALUE, "the kernel's index is ", *kernel, ", but it has ",
+               op->kernels().size(), " kernels");
+    }
+    result = Prepared::make(*op, std::move(attrs), where, host_table(),
+                            kernel ? op->kernels()[*kernel] : nullptr)
+                 .detach();
   });
 }
 
@@ -72,6 +78,12 @@ bool is_plain(const od_run_options* options) {
 od_status od_prepare(od_op* op, const char* attrs, const DLDevice* device, od_prepared** prepared) {
   const auto given = [&] { return std::string_view(attrs != nullptr ? attrs : ""); };
   return prepare(op, given, device, prepared);
+}
+
+od_status od_prepare_kernel(od_op* op, int32_t kernel, const char* attrs, const DLDevice* device,
+                            od_prepared** prepared) {
+  const auto given = [&] { return std::string_view(attrs != nullptr ? attrs : ""); };
+  return prepare(op, given, device, prepared, kernel);
 }
 
 od_status od_prepare_values(od_op* op, const od_value* const* attrs, int32_t num_attrs,

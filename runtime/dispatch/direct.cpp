@@ -140,6 +140,7 @@ bool is_aligned(const od_call& call, uint32_t alignment) {
   call.device = device;
   for (const od_kernel_desc* kernel : op.kernels()) {
     if (kernel->device_type != device.device_type || !takes_dtype(*kernel, common.dtype)) continue;
+    if (!invocation.prepared->allows(*kernel)) continue;
     call.kernel_data = kernel->data;
     if (kernel->supports != nullptr && call_plugin(kernel->supports, &call) != nullptr) continue;
     const bool aligned = kernel->alignment <= 1 || is_aligned(call, kernel->alignment);

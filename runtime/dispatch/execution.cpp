@@ -24,7 +24,7 @@ class Execution {
         state_(plan.prepared.kernel_state(*plan.kernel, *plan.kernel_device)),
         queue_(plan.kernel_device->is_host() ? nullptr : &plan.queues.on(*plan.kernel_device)),
         services_(plan.queues, queue_, &outputs) {
-    if ((plan.op.desc().flags & OD_OP_RANDOM) != 0) {
+    if (plan.op.is(OD_OP_RANDOM)) {
       keys_.resize(4 * inputs.batch_size());
       derive_keys(plan.options.key, keys_);
     }
@@ -37,7 +37,8 @@ class Execution {
       const auto run_range = [this](int64_t begin, int64_t end) {
         for (int64_t sample = begin; sample < end; ++sample) invoke(sample);
       };
-      parallel_for(calls, calls > 1 && is_large() ? 1 : calls, run_range);
+      parallel_for(calls, calls > 1 && !plan_.op.is(OD_OP_SERIAL) && is_large() ? 1 : calls,
+                   run_range);
     } else {
       plan_.prepared.keep_for(*queue_, *plan_.kernel);
       const KernelScope scope(*plan_.kernel_device, plan_.op.name());

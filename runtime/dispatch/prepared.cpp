@@ -30,8 +30,10 @@ Prepared::Prepared(Op& op, Attrs attrs, Device* device, const od_host& host)
   blank_call_.op_data = op.desc().data;
 }
 
-Ref<Prepared> Prepared::make(Op& op, Attrs attrs, Device* device, const od_host& host) {
+Ref<Prepared> Prepared::make(Op& op, Attrs attrs, Device* device, const od_host& host,
+                             const od_kernel_desc* only_kernel) {
   auto prepared = Ref<Prepared>::adopt(new Prepared(op, std::move(attrs), device, host));
+  prepared->only_kernel_ = only_kernel;
   if (op.desc().prepare != nullptr) {
     Invocation invocation(*prepared);
     invocation.finish(

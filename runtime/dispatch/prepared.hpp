@@ -14,11 +14,16 @@ namespace od::rt {
 class Prepared final : public od_prepared, public Tracked {
  public:
   // Without a device, each call finds its own.
-  static Ref<Prepared> make(Op& op, Attrs attrs, Device* device, const od_host& host);
+  // Without `only_kernel`, any of the operator's may take it.
+  static Ref<Prepared> make(Op& op, Attrs attrs, Device* device, const od_host& host,
+                            const od_kernel_desc* only_kernel = nullptr);
   ~Prepared() override;
 
   [[nodiscard]] Op& op() const { return *op_; }
   [[nodiscard]] Device* device() const { return device_; }
+  [[nodiscard]] bool allows(const od_kernel_desc& kernel) const {
+    return only_kernel_ == nullptr || only_kernel_ == &kernel;
+  }
   // What every call of this operator starts from: it has no tensors and no kernel.
   [[nodiscard]] const od_call& blank_call() const { return blank_call_; }
   // Whether run_direct can take any of its calls.
@@ -43,6 +48,7 @@ class Prepared final : public od_prepared, public Tracked {
   Ref<Op> op_;
   Attrs attrs_;
   Device* device_;
+  const od_kernel_desc* only_kernel_ = nullptr;
   od_call blank_call_;
   bool allows_direct_;
   bool has_op_state_ = false;

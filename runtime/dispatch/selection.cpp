@@ -54,6 +54,7 @@ class Selection {
   static constexpr const char* kOtherDtype = "dtype";
 
   const char* ask(const od_kernel_desc& kernel, const Device& device) {
+    if (!plan_.prepared.allows(kernel)) return "another kernel was asked for";
     if (kernel.supports == nullptr) return nullptr;
     const bool by_sample = (kernel.traits & OD_KERNEL_BATCH) == 0;
     const Lists<const od_tensor> in(inputs_.table(), by_sample, tensor_of, plan_.arena);

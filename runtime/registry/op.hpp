@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "device/serial_lock.hpp"
 #include "registry/descriptor.hpp"
 #include "registry/plugin.hpp"
 
@@ -81,6 +82,10 @@ class Op final : public od_op, public RefCounted {
   // Those that some kernel takes.
   [[nodiscard]] od_dtypes call_dtypes() const { return call_dtypes_; }
 
+  [[nodiscard]] bool is(uint32_t flag) const { return (desc().flags & flag) != 0; }
+  // For OD_OP_SERIAL.
+  SerialLock& serial_lock() { return serial_lock_; }
+
   // True the first time only.
   bool should_warn_of_fallback() { return !warned_.exchange(true); }
 
@@ -104,6 +109,7 @@ class Op final : public od_op, public RefCounted {
   od_dtypes call_dtypes_ = 0;
   std::atomic<bool> warned_{false};
   GrowingList<Shader> shaders_;
+  SerialLock serial_lock_;
 };
 
 // Ends the data of a descriptor that will not be registered.

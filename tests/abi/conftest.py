@@ -27,7 +27,7 @@ def later_source(tmp_path_factory):
         shutil.copytree(ROOT / name, folder / name)
     grown = 0
     for header in (folder / "abi/opdock").glob("*.h"):
-        text = header.read_text().replace("#define OD_ABI_MINOR 0", "#define OD_ABI_MINOR 7")
+        text = re.sub(r"#define OD_ABI_MINOR \d+", "#define OD_ABI_MINOR 7", header.read_text())
         text, count = re.subn(
             r"(?s)(\{\n  size_t size;.*?)\n\}", r"\1\n  uint64_t later[3];\n}", text
         )

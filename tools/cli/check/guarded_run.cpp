@@ -95,7 +95,7 @@ void GuardedRun::send() {
 }
 
 void GuardedRun::launch() {
-  const auto call = [this] { subject_.launch(input_list_, output_list_, stream()); };
+  const auto call = [this] { subject_.launch(input_list_, output_list_, RunOptions(stream())); };
   if (memory_fill_) return with_fresh_memory(*memory_fill_, call);
   call();
 }

@@ -95,7 +95,8 @@ Subject::Subject(const Operator& op, DLDevice device, const Case& spec, uint64_t
 
 void Subject::prepare() {
   const Explanation account = judged(Kind::kRefused, [&] {
-    prepared_ = std::make_shared<Prepared>(op_, spec_.attrs, &device_);
+    prepared_ = only_kernel_ ? std::make_shared<Prepared>(op_, *only_kernel_, spec_.attrs, &device_)
+                             : std::make_shared<Prepared>(op_, spec_.attrs, &device_);
     od_explanation* explanation = nullptr;
     RunOptions options;
     options.flags = OD_RUN_DRY;
@@ -148,6 +149,22 @@ Subject Subject::only(size_t sample) const {
   return other;
 }
 
+std::vector<Subject> Subject::by_other_kernels() const {
+  std::vector<Subject> others;
+  for (int32_t index = 0; const od_kernel_desc* kernel = desc().kernels[index]; ++index) {
+    if (kernel == kernel_ || kernel->device_type != device_.device_type) continue;
+    Subject other = *this;
+    other.only_kernel_ = index;
+    try {
+      other.prepare();
+      others.push_back(std::move(other));
+    } catch (const Verdict& verdict) {
+      if (is_fault(verdict.kind)) throw;
+    }
+  }
+  return others;
+}
+
 bool Subject::claims(uint64_t trait) const {
   return std::ranges::any_of(Items(desc().kernels), [&](const od_kernel_desc* kernel) {
     return kernel->device_type == device_.device_type && (kernel->traits & trait) != 0;
@@ -192,8 +209,8 @@ od_status Subject::call(std::span<const od_tensor* const> inputs, std::span<od_t
 }
 
 void Subject::launch(std::span<const od_tensor* const> inputs, std::span<od_tensor*> outputs,
-                     const od_stream* stream) const {
-  judged(Kind::kError, [&] { check(call(inputs, outputs, RunOptions(stream))); });
+                     const RunOptions& options) const {
+  judged(Kind::kError, [&] { check(call(inputs, outputs, options)); });
 }
 
 int64_t Subject::most_output_bytes() const {
@@ -215,7 +232,7 @@ Tensors Subject::run_with(const Tensors& inputs, const RunOptions& options) cons
     if (inputs[cell]) placed[cell] = inputs[cell].to(home(input(cell)));
   }
   std::vector<od_tensor*> outputs(output_cells());
-  judged(Kind::kError, [&] { check(call(pointers(placed), outputs, options)); });
+  launch(pointers(placed), outputs, options);
   Tensors results(outputs.begin(), outputs.end());
   for (Tensor& result : results) {
     if (result) result = result.to(kCpu);

@@ -20,6 +20,8 @@ class Subject {
   [[nodiscard]] Subject with(Tensors inputs) const;
   [[nodiscard]] Subject reseeded(uint64_t offset) const;
   [[nodiscard]] Subject only(size_t sample) const;
+  // The same case for each other kernel of the device that takes it.
+  [[nodiscard]] std::vector<Subject> by_other_kernels() const;
 
   [[nodiscard]] const od_op_desc& desc() const { return op_.desc(); }
   [[nodiscard]] DLDevice device() const { return device_; }
@@ -48,7 +50,7 @@ class Subject {
   // Into outputs that the runtime makes.
   [[nodiscard]] Tensors run_unguarded() const { return run_with(inputs_, RunOptions()); }
   void launch(std::span<const od_tensor* const> inputs, std::span<od_tensor*> outputs,
-              const od_stream* stream) const;
+              const RunOptions& options) const;
 
  private:
   void prepare();
@@ -69,6 +71,7 @@ class Subject {
   uint64_t seed_;
   Data data_;
   uint64_t first_index_ = 0;  // of its first sample, for random operators
+  std::optional<int32_t> only_kernel_;
   Tensors inputs_;
   std::shared_ptr<const Prepared> prepared_;
   const od_kernel_desc* kernel_ = nullptr;

@@ -51,6 +51,7 @@ class Tests {
         throw Verdict{Kind::kBool, text(label(cell), " is neither 0 nor 1 in ", *wrong)};
       }
     }
+    for (const Subject& other : subject_.by_other_kernels()) compare_with(other, first);
     if (same(subject_.device(), kCpu)) return;
     if (const std::optional<Tensors> reference = on_cpu()) {
       expect(first, *reference, Kind::kMismatch, "beside the CPU's");
@@ -104,6 +105,7 @@ class Tests {
     Tensors singles = run({});
     const Tensors together = singles;
     const size_t samples = subject_.batch_size();
+    if ((subject_.desc().flags & OD_OP_WHOLE_BATCH) != 0) return;
     for (const od_arg_desc* output : Items(subject_.desc().outputs)) {
       if (has_flag(*output, OD_ARG_PER_BATCH)) return;
     }
@@ -161,6 +163,7 @@ class Tests {
     check(od_set_num_threads(kThreads));
     expect(run({}), alone, Kind::kThreads, text("on ", kThreads, " threads of the pool"));
     check(od_set_num_threads(1));
+    if ((subject_.desc().flags & OD_OP_SERIAL) != 0) return;
 
     std::vector<Subject> subjects;
     subjects.reserve(kThreads);
@@ -251,6 +254,19 @@ class Tests {
       verdict.message = text(when, ", ", verdict.message);
       throw;
     }
+  }
+
+  // A kernel that another always comes before may refuse the case by an error.
+  void compare_with(const Subject& other, const Tensors& found) const {
+    const std::string name = text("kernel '", other.kernel().name, "'");
+    std::optional<Tensors> expected;
+    try {
+      expected = GuardedRun(other, shapes_, {}).run();
+    } catch (Verdict& verdict) {
+      verdict.message = text("with ", name, ", ", verdict.message);
+      if (is_fault(verdict.kind)) throw;
+    }
+    if (expected) expect(found, *expected, Kind::kMismatch, text("beside that of ", name));
   }
 
   // A fault on the CPU is reported there.

@@ -51,7 +51,7 @@ constexpr std::array<KindWords, 29> kKindWords{{
     {"skipped", ""},
     {"bad-data", ""},
     {"error", "the kernel fails"},
-    {"mismatch", "the result differs from the CPU's"},
+    {"mismatch", "two kernels give different results"},
     {"unwritten", "output is left unwritten"},
     {"writes-outside", "it writes outside the output"},
     {"reads-outside", "it reads outside the input"},

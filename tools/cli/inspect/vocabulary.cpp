@@ -35,7 +35,10 @@ std::string join(const Words& words, std::string_view separator) {
 }
 
 Words flags_of(const od_op_desc& op) {
-  return names_of_bits(op.flags, {{OD_OP_RANDOM, "random"}, {OD_OP_RETAINS, "retains"}});
+  return names_of_bits(op.flags, {{OD_OP_RANDOM, "random"},
+                                  {OD_OP_RETAINS, "retains"},
+                                  {OD_OP_SERIAL, "serial"},
+                                  {OD_OP_WHOLE_BATCH, "whole-batch"}});
 }
 
 Words flags_of(const od_arg_desc& arg) {
@@ -54,7 +57,8 @@ Words traits_of(const od_kernel_desc& kernel) {
                                        {OD_KERNEL_BATCH, "batch"},
                                        {OD_KERNEL_IN_PLACE, "in-place"},
                                        {OD_KERNEL_CAPTURE, "capture"},
-                                       {OD_KERNEL_MAKES_OUTPUTS, "makes-outputs"}});
+                                       {OD_KERNEL_MAKES_OUTPUTS, "makes-outputs"},
+                                       {OD_KERNEL_FINISHES_OTHERS, "finishes-others"}});
 }
 
 Words choices_of(const od_attr_desc& attr) {
