@@ -31,8 +31,7 @@ if have_cuda
   cuda_args += ['-Xcompiler=-fvisibility=hidden']
   gpu_archs = get_option('gpu_archs')
   if gpu_archs in [['auto'], ['all']]
-    wanted = gpu_archs == ['all'] ? 'all' : '75'
-    found = run_command(python, 'scripts/gpu_archs.py', nvcc.full_path(), wanted, check: true)
+    found = run_command(python, 'scripts/gpu_archs.py', nvcc.full_path(), gpu_archs, check: true)
     gpu_archs = found.stdout().strip().split(',')
   endif
   foreach arch : gpu_archs
@@ -81,6 +80,9 @@ else
   lib_dir = get_option('libdir')
 endif
 private_dir = lib_dir / 'opdock'
+
+# Meson lets a module have undefined symbols, which would show only as it is loaded.
+module_link_args = get_option('b_lundef') ? ['-Wl,--no-undefined'] : []
 
 subdir('abi')
 subdir('shaders')

@@ -209,7 +209,7 @@ foreach name, parts : first_party
     dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : [], vulkan_dep],
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
-    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    link_args: [module_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
     link_depends: 'exports.map',
     install: true,
     install_dir: private_dir / 'plugins',

@@ -1,7 +1,8 @@
 """Prints the architectures of this machine's GPUs that nvcc knows, such as "80,90".
 
-Usage: gpu_archs.py NVCC FALLBACK
+Usage: gpu_archs.py NVCC FALLBACK  that, on a machine without a GPU
        gpu_archs.py NVCC all       enough of those that nvcc knows to serve every GPU
+       gpu_archs.py NVCC auto      all, on a machine without a GPU: it builds for others
 """
 
 import subprocess
@@ -32,7 +33,9 @@ def main() -> None:
     known = words_of(nvcc, "--list-gpu-code")
     archs = {cap.replace(".", "") for cap in present}
     usable = sorted(int(arch) for arch in archs if f"sm_{arch}" in known and int(arch) >= OLDEST)
-    print(",".join(map(str, covering(known) if fallback == "all" else usable)) or fallback)
+    if fallback == "all" or (fallback == "auto" and not usable):
+        usable = covering(known)
+    print(",".join(map(str, usable)) or fallback)
 
 
 if __name__ == "__main__":

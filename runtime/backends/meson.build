@@ -31,7 +31,7 @@ foreach name, parts : modules
     dependencies: [backend_dep, parts[1], dependency('dl')],
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
-    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+    link_args: [module_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
     link_depends: 'exports.map',
     install: true,
     install_dir: private_dir / 'backends',
