@@ -1,9 +1,12 @@
 #include "graph/json_text.hpp"
 
+#include <iconv.h>
+
 #include <cmath>
 #include <opdock/cpp/error.hpp>
 #include <set>
 
+#include "support/files.hpp"
 #include "support/names.hpp"
 
 namespace od::rt {
@@ -93,22 +96,19 @@ class Parser final : public Json::json_sax_t {
   size_t parts_ = 0;
 };
 
-// As Windows' tools write it. JSON's own escapes are UTF-16, so they stand for all but ASCII.
+// As Windows' tools write it, with a byte-order mark.
 std::string from_utf16(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  const size_t low = text.starts_with('\xFF') ? 0 : 1;
-  std::string ascii;
-  for (size_t at = 2; at + 1 < text.size(); at += 2) {
-    const unsigned unit =
-        static_cast<uint8_t>(text[at + low]) | static_cast<uint8_t>(text[at + 1 - low]) << 8;
-    if (unit < 0x80) {
-      ascii += static_cast<char>(unit);
-      continue;
-    }
-    ascii += "\\u";
-    for (int shift = 12; shift >= 0; shift -= 4) ascii += kDigits[(unit >> shift) % 16];
-  }
-  return ascii;
+  std::string converted(2 * text.size(), '\0');
+  char* from = const_cast<char*>(text.data());
+  char* to = converted.data();
+  size_t left = text.size(), room = converted.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) fail_file("convert UTF-16");
+  iconv(converter, &from, &left, &to, &room);
+  iconv_close(converter);
+  if (left != 0) fail(OD_ERROR_DATA, "it is not UTF-16 at byte ", text.size() - left);
+  converted.resize(converted.size() - room);
+  return converted;
 }
 
 void empty(Json& value) noexcept {  // NOLINT(misc-no-recursion): the nesting is limited
