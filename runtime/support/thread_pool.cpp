@@ -1,13 +1,9 @@
 #include "support/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-
 #include <condition_variable>
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <memory>
@@ -15,6 +11,7 @@
 #include <opdock/cpp/error.hpp>
 #include <thread>
 
+#include "support/cores.hpp"
 #include "support/process.hpp"
 #include "support/threads.hpp"
 
@@ -39,29 +36,10 @@ bool spin_until(const Condition& condition) {
   return true;
 }
 
-// A container may see many cores and be allowed the time of a few.
-int64_t cgroup_cores() {
-  std::array<char, 64> line{};
-  if (FILE* file = std::fopen("/sys/fs/cgroup/cpu.max", "re")) {
-    if (std::fgets(line.data(), line.size(), file) == nullptr) line[0] = '\0';
-    (void)std::fclose(file);
-  }
-  char* rest = nullptr;
-  const int64_t quota = std::strtoll(line.data(), &rest, 10);
-  const int64_t period = std::strtoll(rest, nullptr, 10);
-  return quota > 0 && period > 0 ? (quota + period - 1) / period : kMostThreads;
-}
-
 int32_t default_threads() noexcept {
   const char* asked = std::getenv("OPDOCK_NUM_THREADS");
   int64_t count = asked != nullptr ? std::strtoll(asked, nullptr, 10) : 0;
-  if (count <= 0) {
-    cpu_set_t cores;
-    count = sched_getaffinity(0, sizeof(cores), &cores) == 0
-                ? CPU_COUNT(&cores)
-                : static_cast<int64_t>(std::thread::hardware_concurrency());
-    count = std::min(count, cgroup_cores());
-  }
+  if (count <= 0) count = usable_cores();
   return static_cast<int32_t>(std::clamp<int64_t>(count, 1, kMostThreads));
 }
 
