@@ -95,11 +95,14 @@ std::optional<Batch> Batches::next(const std::function<bool()>& is_cancelled) {
   if (has_ended_) return Batch{};
   std::unique_lock beginning(shared_->beginning, std::defer_lock);
   if (!pass_) beginning.lock();
-  if (!state_) state_ = shared_->loader.next_state();
+  const bool is_restored = state_.has_value();
+  if (!is_restored) state_ = shared_->loader.next_state();
   od_loader_state& state = *state_;
   if (!pass_) {
-    shared_->loader.set_state(state);
+    if (is_restored) shared_->loader.set_state(state);
     pass_.reset(detail::receive<od_pass>(od_loader_begin, shared_->loader.get()));
+    // The position is this iterator's alone, however few batches it takes.
+    if (is_restored) shared_->loader.set_epoch(state.epoch + 1);
   }
   if (!wait(is_cancelled)) return std::nullopt;
   const std::shared_ptr<od_batch> batch =
@@ -111,7 +114,7 @@ std::optional<Batch> Batches::next(const std::function<bool()>& is_cancelled) {
     ++state.epoch;
     return Batch{};
   }
-  state.position += batch->count;
+  state.position = batch->position;
   Batch result;
   for (const od_skip* skip : Items(batch->skipped)) {
     result.skipped.push_back(text(skip->path != nullptr ? skip->path : text("sample ", skip->index),

@@ -20,7 +20,7 @@ def augment(data: od.GraphValue) -> object:
 
 def train(options: argparse.Namespace, device: str) -> None:
     folder = od.ImageFolder(options.folder)
-    # The process group is running, so this loader reads only its rank's shard.
+    # A loader that shuffles an ImageFolder reads only its rank's shard.
     loader = od.Loader(
         folder, od.trace(augment), options.batch_size, device=device, shuffle=True, arrays="torch"
     )

@@ -75,7 +75,7 @@ const void* find_extension(void* /*state*/, const char* name, uint32_t version) 
 
 constexpr od_plugin_desc kPlugin{.size = sizeof(od_plugin_desc),
                                  .abi_major = OD_ABI_MAJOR,
-                                 .abi_minor = 0,
+                                 .abi_minor = 1,
                                  .name = "python",
                                  .version = OPDOCK_VERSION,
                                  .doc = "Runs Python functions as operators, and loads .py files.",

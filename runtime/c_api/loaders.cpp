@@ -39,10 +39,18 @@ od_status produce(Handle** result, const Make& make) noexcept {
 
 od_status od_source_folder(const char* root, const char* const* extensions, uint32_t flags,
                            od_source** source) {
+  auto options = od::sized<od_folder_options>();
+  options.extensions = extensions;
+  options.flags = flags;
+  return od_source_folder_with(root, &options, source);
+}
+
+od_status od_source_folder_with(const char* root, const od_folder_options* options,
+                                od_source** source) {
   return produce(source, [&] {
-    check_flags(flags, OD_FOLDER_UNLABELLED, "a folder");
-    return list_folder(&need(root, "root"), extensions, (flags & OD_FOLDER_UNLABELLED) == 0)
-        .detach();
+    const od_folder_options asked = read_sized(need(options, "options"), "od_folder_options");
+    check_flags(asked.flags, OD_FOLDER_UNLABELLED, "a folder");
+    return list_folder(&need(root, "root"), asked).detach();
   });
 }
 

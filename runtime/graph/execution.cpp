@@ -238,6 +238,12 @@ class Execution {
   void call_node(size_t index, const Node& node, int64_t count) {
     const Step& step = schedule_->steps[index];
     const Setting setting{step.place.device, host_cache_, setting_.cancelled};
+    std::optional<SerialLock::Turn> in_graph, in_op;
+    if (node.op().is(OD_OP_SERIAL) && !SerialLock::is_in_turn()) {
+      Queue* queue = step.place.device->is_host() ? nullptr : &queues_.on(*step.place.device);
+      in_graph.emplace(graph_.serial_lock(), queue);
+      in_op.emplace(node.op().serial_lock(), queue);
+    }
     setting.check_wanted();
     std::vector<TensorPtr> constants;
     std::vector<const od_tensor*> inputs(step.inputs.size() * count);

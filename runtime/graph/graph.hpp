@@ -17,6 +17,9 @@ class Graph final : public od_graph, public RefCounted {
   [[nodiscard]] const Definition& optimised() const { return optimised_; }
   [[nodiscard]] const od_op_desc& desc() const { return desc_; }
 
+  // For all of its operators with OD_OP_SERIAL, which may share state.
+  [[nodiscard]] SerialLock& serial_lock() const { return serial_lock_; }
+
   // The device of a run that names none.
   [[nodiscard]] Device& default_device(std::span<Device* const> inputs) const;
 
@@ -31,6 +34,7 @@ class Graph final : public od_graph, public RefCounted {
   std::vector<od_arg_desc> arguments_;
   std::vector<const od_arg_desc*> lists_;  // the inputs, NULL, the outputs, NULL
   od_op_desc desc_ = sized<od_op_desc>();
+  mutable SerialLock serial_lock_;
   mutable GrowingList<Schedule> schedules_;
   mutable GrowingList<std::string> texts_;
 };

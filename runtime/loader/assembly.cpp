@@ -18,7 +18,7 @@ bool is_skippable(const Cause& cause) {
 
 class Assembly {
  public:
-  Assembly(const Workshop& workshop, Draw draw, StageTimes& times)
+  Assembly(const Workshop& workshop, DrawnBatch draw, StageTimes& times)
       : workshop_(workshop),
         loader_(workshop.loader),
         graph_(loader_.graph()),
@@ -120,9 +120,10 @@ class Assembly {
                                  : homes[0];
     }
 
-    auto batch = std::make_unique<Batch>(workshop_.selection.epoch);
+    auto batch = std::make_unique<Batch>(workshop_.order.epoch);
     std::vector<uint64_t> indices(count_);
     std::ranges::transform(draw_.samples, indices.begin(), &Sample::index);
+    batch->position = draw_.end;
     batch->set_indices(std::move(indices));
     for (const auto& [slot, sample] : skipped_)
       batch->add_skip(sample, sample.problem.value_or(Cause()));
@@ -150,8 +151,11 @@ class Assembly {
 
   std::vector<std::vector<TensorPtr>> run_graph_on(std::span<const od_tensor* const> inputs,
                                                    const Batch& batch, const od_stream& stream) {
+    std::vector<uint64_t> indices(count_);
+    for (int64_t at = 0; at < count_; ++at)
+      indices[at] = workshop_.order.random_index(draw_.samples[at].index);
     const od_random_key key{
-        sizeof(od_random_key), workshop_.selection.seed, batch.epoch, 0, batch.indices, nullptr};
+        sizeof(od_random_key), workshop_.order.seed, batch.epoch, 0, indices.data(), nullptr};
     const od_graph_options options{sizeof(od_graph_options),
                                    &stream.device,
                                    &stream,
@@ -173,7 +177,7 @@ class Assembly {
   const Workshop& workshop_;
   const Loader& loader_;
   const Graph* graph_;
-  Draw draw_;
+  DrawnBatch draw_;
   const int64_t count_;
   std::vector<int64_t> attempts_;
   int64_t replacements_ = 0;
@@ -183,7 +187,7 @@ class Assembly {
 
 }  // namespace
 
-std::unique_ptr<Batch> assemble(const Workshop& workshop, Draw draw, StageTimes& times) {
+std::unique_ptr<Batch> assemble(const Workshop& workshop, DrawnBatch draw, StageTimes& times) {
   return Assembly(workshop, std::move(draw), times).finish();
 }
 

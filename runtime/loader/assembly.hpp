@@ -8,12 +8,12 @@ namespace od::rt {
 // What the batches of a pass share.
 struct Workshop {
   const Loader& loader;
-  const Selection& selection;
+  const ShardOrder& order;
   HostCache& host_cache;
   const std::atomic<bool>& cancelled;
 };
 
 // Runs the graph, replaces bad samples if the loader skips them, and waits for the device.
-std::unique_ptr<Batch> assemble(const Workshop& workshop, Draw draw, StageTimes& times);
+std::unique_ptr<Batch> assemble(const Workshop& workshop, DrawnBatch draw, StageTimes& times);
 
 }  // namespace od::rt

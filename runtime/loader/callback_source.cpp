@@ -1,4 +1,4 @@
-// Samples from a host's function. Every shard reads them all, and keeps its own.
+// Samples from a host's function. The shards of one source each read them all, and keep their own.
 #include <deque>
 #include <mutex>
 
@@ -34,49 +34,61 @@ class CallbackFeed final : public Feed {
   }
 
   // A stream cannot be searched, so the candidates for a bad sample's place are those near it.
-  Draw next() override {
+  DrawnBatch next() override {
     constexpr int64_t kFewestNear = 32;
+    const ShardOrder& order = options_.order;
     const int64_t size = options_.batch_size;
     const int64_t reach = options_.skips ? std::max(2 * size, kFewestNear) : size;
-    keep(position_ + size - reach, std::max(position_ + size, reach));
-    if (turns_ < options_.first) {
+    // Where a batch ends depends on whether the round after it is complete.
+    const int64_t ahead = order.pads || order.takers() == 1 ? 0 : 1;
+    const int64_t near_end = std::max(position_ + size, reach);
+    keep(position_ + size - reach, std::max(near_end, position_ + size + ahead));
+    if (rounds_ < options_.first) {
       fail(OD_ERROR_VALUE, "the source ended after ", index_,
            " samples, before the position of the state");
     }
-    const int64_t offset = position_ - (turns_ - std::ssize(kept_));
-    const int64_t count = std::min(size, turns_ - position_);
-    position_ += count;
-    Draw draw{{kept_.begin() + offset, kept_.begin() + offset + count}, {}};
-    draw.substitute = [near = options_.skips ? kept_ : std::deque<Sample>(), offset](
-                          int64_t slot, int64_t attempt) -> std::optional<Sample> {
+    DrawnBatch batch;
+    batch.end = options_.batch_end(position_, index_);
+    const int64_t offset = position_ - first_kept_;
+    for (; position_ < batch.end; ++position_) {
+      if (position_ < order.count_in(index_))
+        batch.samples.push_back(kept_[position_ - first_kept_]);
+    }
+    if (!options_.skips) return batch;
+    const auto last = kept_.begin() + std::min(near_end - first_kept_, std::ssize(kept_));
+    batch.substitute = [near = std::vector(kept_.begin(), last), offset](
+                           int64_t slot, int64_t attempt) -> std::optional<Sample> {
       if (attempt + 1 >= std::ssize(near)) return std::nullopt;
       return near[(offset + slot + 1 + attempt) % near.size()];
     };
-    return draw;
+    return batch;
   }
 
  private:
   // Leaves the shard's samples at those positions in `kept_`, as far as there are any.
   void keep(int64_t begin, int64_t end) {
-    while (!kept_.empty() && turns_ - std::ssize(kept_) < begin) kept_.pop_front();
-    while (turns_ < end && !has_ended_) {
+    for (; first_kept_ < begin; ++first_kept_) {
+      if (!kept_.empty()) kept_.pop_front();
+    }
+    while (rounds_ < end && !has_ended_) {
       const int64_t before = index_;
-      if (std::optional<Sample> sample = take_turn(turns_ >= begin))
+      if (std::optional<Sample> sample = read_round(rounds_ >= begin))
         kept_.push_back(std::move(*sample));
-      if (index_ > before) ++turns_;
+      if (index_ > before) ++rounds_;
     }
   }
 
-  // Reads a sample for each shard. One that is left without repeats the first of these.
-  std::optional<Sample> take_turn(bool is_wanted) {
+  // Reads a sample for each shard. Padding repeats the first of these.
+  std::optional<Sample> read_round(bool is_wanted) {
+    const ShardOrder& order = options_.order;
     std::optional<Sample> chosen;
-    for (int32_t shard = 0; shard < options_.selection.num_shards && !has_ended_; ++shard) {
+    for (int32_t turn = 0; turn < order.takers() && !has_ended_; ++turn) {
       const std::scoped_lock lock(source_.mutex);
       if (options_.cancelled) fail(OD_ERROR_FAILED, "the pass was cancelled");
       const od_sample given = ask();
       has_ended_ = given.path == nullptr && given.num_fields == 0;
       if (has_ended_) break;
-      if (is_wanted && (shard == 0 || shard == options_.selection.shard)) chosen = copy_of(given);
+      if (is_wanted && (turn == order.turn() || (turn == 0 && order.pads))) chosen = copy_of(given);
       ++index_;
     }
     return chosen;
@@ -85,7 +97,7 @@ class CallbackFeed final : public Feed {
   od_sample ask() {
     auto sample = sized<od_sample>();
     sample.index = index_;
-    sample.epoch = options_.selection.epoch;
+    sample.epoch = options_.order.epoch;
     sample.cursor = cursor_;
     has_begun_ = true;
     const od_status status = source_.desc.next(source_.desc.data, &sample);
@@ -124,10 +136,11 @@ class CallbackFeed final : public Feed {
   CallbackSource& source_;
   const FeedOptions options_;
   void* cursor_ = nullptr;
-  int64_t position_;               // of the next batch, in the shard
-  int64_t index_ = 0, turns_ = 0;  // what has been read, of the source and of the shard
+  int64_t position_;                // of the next batch, in the shard
+  int64_t index_ = 0, rounds_ = 0;  // what has been read, in samples and in rounds
   bool has_begun_ = false, has_ended_ = false;
-  std::deque<Sample> kept_;  // the last of those
+  std::deque<Sample> kept_;  // the shard's samples from position `first_kept_` on
+  int64_t first_kept_ = 0;
 };
 
 std::unique_ptr<Feed> CallbackSource::open(const FeedOptions& options) {

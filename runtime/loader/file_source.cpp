@@ -3,8 +3,8 @@
 namespace od::rt {
 namespace {
 
-Sample sample_at(const FileSource& files, const Selection& selection, int64_t position) {
-  const int64_t index = selection.index_at(position, files.size());
+Sample sample_at(const FileSource& files, const ShardOrder& order, int64_t position) {
+  const int64_t index = order.index_at(position, files.size());
   return {index, files.path(index), files.label(index)};
 }
 
@@ -13,20 +13,20 @@ class FileFeed final : public Feed {
   FileFeed(const FileSource& files, const FeedOptions& options)
       : files_(files), options_(options), position_(options.first) {}
 
-  Draw next() override {
-    const Selection& selection = options_.selection;
-    const int64_t count = selection.count_in(files_.size());
-    Draw draw;
-    draw.substitute = [&files = files_, selection, count, first = position_](
-                          int64_t slot, int64_t attempt) -> std::optional<Sample> {
+  DrawnBatch next() override {
+    const ShardOrder& order = options_.order;
+    const int64_t count = order.count_in(files_.size());
+    DrawnBatch batch;
+    batch.substitute = [&files = files_, order, count, first = position_](
+                           int64_t slot, int64_t attempt) -> std::optional<Sample> {
       if (attempt >= count) return std::nullopt;
-      return sample_at(files, selection,
-                       selection.substitute_for(first + slot, attempt, files.size()));
+      return sample_at(files, order, order.substitute_for(first + slot, attempt, files.size()));
     };
-    while (position_ < count && std::ssize(draw.samples) < options_.batch_size) {
-      draw.samples.push_back(sample_at(files_, selection, position_++));
+    for (batch.end = options_.batch_end(position_, files_.size()); position_ < batch.end;
+         ++position_) {
+      if (position_ < count) batch.samples.push_back(sample_at(files_, order, position_));
     }
-    return draw;
+    return batch;
   }
 
  private:

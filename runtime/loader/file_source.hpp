@@ -33,8 +33,7 @@ class FileSource final : public Source {
   std::vector<const char*> class_list_{nullptr};
 };
 
-// od_source_folder.
-Ref<FileSource> list_folder(const std::string& root, const char* const* extensions,
-                            bool has_classes);
+// od_source_folder_with.
+Ref<FileSource> list_folder(const std::string& root, const od_folder_options& options);
 
 }  // namespace od::rt

@@ -2,8 +2,10 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <set>
 
 #include "loader/file_source.hpp"
+#include "loader/other_images.hpp"
 #include "support/files.hpp"
 #include "support/log.hpp"
 #include "support/names.hpp"
@@ -12,8 +14,6 @@ namespace od::rt {
 namespace {
 
 constexpr std::array kDecodable{".jpg", ".jpeg", ".jpe", ".jfif", ".png"};
-constexpr std::array kOtherImages{".avif", ".bmp", ".gif",  ".heic", ".pgm",
-                                  ".ppm",  ".tif", ".tiff", ".webp"};
 // What archivers, storage servers and file systems leave among the user's folders.
 constexpr std::array kServiceFolders{"__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN",
                                      "System Volume Information"};
@@ -31,12 +31,6 @@ std::string below(const std::string& folder, const std::string& name) {
   return text(folder, folder.ends_with('/') ? "" : "/", name);
 }
 
-std::vector<FolderEntry> entries_of(const std::string& folder) try {
-  return folder_entries(folder);
-} catch (const Error& error) {
-  fail(error.code(), folder, ": ", error.what());
-}
-
 // Files that the user may expect to be taken.
 struct LeftOut {
   void add(const std::string& path) { example = count++ == 0 ? path : std::min(example, path); }
@@ -51,47 +45,88 @@ struct LeftOut {
 
 class Lister {
  public:
-  explicit Lister(const char* const* extensions) {
-    for (const char* given : Items(extensions)) {
+  Lister(const std::string& root, const od_folder_options& options)
+      : root_(root),
+        options_(options),
+        source_(make_ref<FileSource>((options.flags & OD_FOLDER_UNLABELLED) == 0)) {
+    for (const char* given : Items(options.extensions)) {
       extensions_.push_back(lower(text(*given == '.' ? "" : ".", given)));
     }
-    if (extensions == nullptr) extensions_.assign(kDecodable.begin(), kDecodable.end());
+    if (options.extensions == nullptr) extensions_.assign(kDecodable.begin(), kDecodable.end());
     wants_images_ = ends_with_any(".jpg", extensions_) && ends_with_any(".png", extensions_);
   }
 
-  Ref<FileSource> list(const std::string& root, bool has_classes) && {
-    auto source = make_ref<FileSource>(has_classes);
-    LeftOut loose;
-    if (has_classes) {
-      Contents top = read(root);
-      for (const std::string& name : top.files) loose.add(below(root, name));
-      (void)enter(root);
-      for (int64_t label = 0; label < std::ssize(top.folders); ++label) {
-        add_tree(*source, below(root, top.folders[label]), label);
-      }
-      source->set_classes(std::move(top.folders));
+  Ref<FileSource> list() && {
+    if (source_->has_labels()) {
+      add_classes();
+    } else if (options_.classes != nullptr) {
+      fail(OD_ERROR_VALUE, "classes are given for a folder without labels");
     } else {
-      add_tree(*source, root, 0);
+      add_files(tree_of(root_), 0);
     }
     std::vector<std::string> notes;
-    if (loose.count > 0) notes.push_back(loose.describe("lying outside the class folders"));
+    if (loose_.count > 0) notes.push_back(loose_.describe("lying outside the class folders"));
     if (other_images_.count > 0)
-      notes.push_back(other_images_.describe("being neither JPEG nor PNG"));
+      notes.push_back(other_images_.describe("having the extension of neither JPEG nor PNG"));
     if (broken_links_.count > 0) notes.push_back(broken_links_.describe("being a broken link"));
-    if (source->size() == 0) {
-      fail(OD_ERROR_NOT_FOUND, root, ": no file ", has_classes ? "in a class folder " : "",
-           "ends in ", quoted_list({extensions_.begin(), extensions_.end()}),
-           notes.empty() ? "" : "; " + notes[0]);
+    const std::string hint = notes.empty() ? "" : "; " + notes[0];
+    if (source_->size() == 0) {
+      fail(OD_ERROR_NOT_FOUND, root_, ": no file ",
+           source_->has_labels() ? "in a class folder " : "", "ends in ",
+           quoted_list({extensions_.begin(), extensions_.end()}), hint);
     }
-    for (const std::string& note : notes) log(OD_LOG_WARNING, text(root, ": ", note).c_str());
-    return source;
+    if (!empty_class_.empty()) {
+      fail(OD_ERROR_VALUE, below(root_, empty_class_), ": this class has no file that ends in ",
+           quoted_list({extensions_.begin(), extensions_.end()}),
+           ", and would shift the labels after it. Remove it, or name the classes with classes=",
+           hint);
+    }
+    for (const std::string& note : notes) log(OD_LOG_WARNING, text(root_, ": ", note).c_str());
+    return source_;
   }
 
  private:
   struct Contents {
     std::vector<std::string> files, folders;
   };
+  // The files in each folder that has any.
   using Tree = std::map<std::string, std::vector<std::string>>;
+
+  void add_classes() {
+    Contents top = read(root_);
+    for (const std::string& name : top.files) loose_.add(below(root_, name));
+    (void)enter(root_);
+    const bool are_given = options_.classes != nullptr;
+    const Items given(options_.classes);
+    std::vector<std::string> classes = top.folders;
+    if (are_given) classes.assign(given.begin(), given.end());
+    std::set<std::string_view> known;
+    for (const std::string& name : classes) {
+      const int64_t label = std::ssize(known);
+      if (!known.insert(name).second) fail(OD_ERROR_VALUE, "classes= has '", name, "' twice");
+      if (!std::ranges::binary_search(top.folders, name)) continue;
+      const Tree tree = tree_of(below(root_, name));
+      if (tree.empty() && !are_given && empty_class_.empty()) empty_class_ = name;
+      add_files(tree, label);
+    }
+    for (const std::string& name : top.folders) {
+      if (known.contains(name) || tree_of(below(root_, name)).empty()) continue;
+      fail(OD_ERROR_VALUE, below(root_, name), ": this folder has samples, but classes= lacks '",
+           name, "'. Add it there, or give the files that you want as a list");
+    }
+    source_->set_classes(std::move(classes));
+  }
+
+  [[nodiscard]] std::vector<FolderEntry> entries_of(const std::string& folder) const try {
+    return folder_entries(folder);
+  } catch (const Error& error) {
+    const std::string message = text(folder, ": ", error.what());
+    if (options_.on_unreadable == nullptr || folder == root_ || error.code() == OD_ERROR_MEMORY) {
+      fail(error.code(), message);
+    }
+    options_.on_unreadable(options_.data, message.c_str());
+    return {};
+  }
 
   // A broken link with the right extension is a file, so that reading it reports it.
   Contents read(const std::string& folder) {
@@ -102,7 +137,7 @@ class Lister {
         contents.folders.push_back(std::move(entry.name));
       } else if (const std::string name = lower(entry.name); ends_with_any(name, extensions_)) {
         contents.files.push_back(std::move(entry.name));
-      } else if (wants_images_ && ends_with_any(name, kOtherImages)) {
+      } else if (wants_images_ && recogniser_.is_image(below(folder, entry.name), name)) {
         other_images_.add(below(folder, entry.name));
       } else if (entry.is_broken) {
         broken_links_.add(below(folder, entry.name));
@@ -126,30 +161,38 @@ class Lister {
   void walk(const std::string& folder, Tree& tree) {
     if (!enter(folder)) return;
     Contents contents = read(folder);
-    tree[folder] = std::move(contents.files);
+    if (!contents.files.empty()) tree[folder] = std::move(contents.files);
     for (const std::string& name : contents.folders) walk(below(folder, name), tree);
     ancestors_.pop_back();
   }
 
-  void add_tree(FileSource& source, const std::string& top, int64_t label) {
+  Tree tree_of(const std::string& top) {
     Tree tree;
     walk(top, tree);
+    return tree;
+  }
+
+  void add_files(const Tree& tree, int64_t label) {
     for (const auto& [folder, names] : tree) {
-      for (const std::string& name : names) source.add(below(folder, name), label);
+      for (const std::string& name : names) source_->add(below(folder, name), label);
     }
   }
 
+  const std::string& root_;
+  const od_folder_options& options_;
+  Ref<FileSource> source_;
   bool wants_images_;
   std::vector<std::string> extensions_;
   std::vector<std::pair<dev_t, ino_t>> ancestors_;
-  LeftOut other_images_, broken_links_;
+  std::string empty_class_;  // the first
+  OtherImages recogniser_;
+  LeftOut loose_, other_images_, broken_links_;
 };
 
 }  // namespace
 
-Ref<FileSource> list_folder(const std::string& root, const char* const* extensions,
-                            bool has_classes) {
-  return Lister(extensions).list(root, has_classes);
+Ref<FileSource> list_folder(const std::string& root, const od_folder_options& options) {
+  return Lister(root, options).list();
 }
 
 }  // namespace od::rt

@@ -14,8 +14,14 @@ od_loader_options checked(od_loader_options options, const Source& source) {
   if (options.batch_size < 1 || options.batch_size > INT32_MAX) {
     fail(OD_ERROR_VALUE, "the batch size is ", options.batch_size, "; expected 1 to ", INT32_MAX);
   }
-  check_flags(options.flags, OD_LOADER_SHUFFLE | OD_LOADER_DROP_LAST | OD_LOADER_SKIP,
+  constexpr uint64_t kPadding = OD_LOADER_PAD | OD_LOADER_NO_PAD;
+  check_flags(options.flags,
+              OD_LOADER_SHUFFLE | OD_LOADER_DROP_LAST | OD_LOADER_SKIP | kPadding |
+                  OD_LOADER_SOURCE_IS_SHARD,
               "od_loader_options");
+  if ((options.flags & kPadding) == kPadding) {
+    fail(OD_ERROR_VALUE, "the flags have both OD_LOADER_PAD and OD_LOADER_NO_PAD");
+  }
   if (options.num_shards == 0) options.num_shards = 1;
   if (options.shard < 0 || options.shard >= options.num_shards) {
     fail(OD_ERROR_VALUE, "the shard is ", options.shard, " of ", options.num_shards,
@@ -41,9 +47,8 @@ Loader::Loader(Source& source, Graph* graph, const od_loader_options& options)
       options_(checked(options, source)),
       device_(options.device != nullptr ? &find_device(*options.device) : nullptr),
       generation_(fork_generation()),
-      next_{
-          sizeof(od_loader_state),          options.seed, 0, source.size(), 0, options_.num_shards,
-          options.flags & OD_LOADER_SHUFFLE},
+      progress_({sizeof(od_loader_state), options.seed, 0, source.size(), 0, options_.num_shards,
+                 options.flags & OD_LOADER_SHUFFLE}),
       totals_{StageTimes(graph)} {
   const auto* files = dynamic_cast<const FileSource*>(&source);
   const size_t inputs = graph != nullptr ? graph->definition().inputs.size() : 0;
@@ -54,10 +59,22 @@ Loader::Loader(Source& source, Graph* graph, const od_loader_options& options)
   }
 }
 
+ShardOrder Loader::order_of(const od_loader_state& state) const {
+  const bool shuffles = (state.flags & OD_LOADER_SHUFFLE) != 0;
+  return {.seed = state.seed,
+          .epoch = state.epoch,
+          .shard = options_.shard,
+          .num_shards = options_.num_shards,
+          .shuffles = shuffles,
+          .pads = has(OD_LOADER_PAD) || (shuffles && !has(OD_LOADER_NO_PAD)),
+          .source_is_shard = has(OD_LOADER_SOURCE_IS_SHARD)};
+}
+
+// In a forked child the lock may be held for good, and no other thread uses the loader.
 int64_t Loader::length() const {
   if (source_->size() == Source::kUnknownSize) return Source::kUnknownSize;
-  const int64_t count = Selection{.num_shards = options_.num_shards}.count_in(source_->size());
-  return (count + (has(OD_LOADER_DROP_LAST) ? 0 : options_.batch_size - 1)) / options_.batch_size;
+  return order_of(is_inherited() ? progress_.next_state() : next_state())
+      .batches_in(source_->size(), options_.batch_size, has(OD_LOADER_DROP_LAST));
 }
 
 bool Loader::is_inherited() const { return generation_ != fork_generation(); }
@@ -71,20 +88,17 @@ void Loader::check_process() const {
 
 void Loader::set_epoch(uint32_t epoch) {
   const std::scoped_lock lock(mutex_);
-  if (current_ && !has_advanced_) next_ = *current_;
-  if (epoch != next_.epoch) next_.position = 0;
-  next_.epoch = epoch;
-  current_.reset();
+  progress_.set_epoch(epoch);
 }
 
-od_loader_state Loader::state() {
+od_loader_state Loader::state() const {
   const std::scoped_lock lock(mutex_);
-  return current_.value_or(next_);
+  return progress_.state();
 }
 
-od_loader_state Loader::next_state() {
+od_loader_state Loader::next_state() const {
   const std::scoped_lock lock(mutex_);
-  return current_ && !has_advanced_ ? *current_ : next_;
+  return progress_.next_state();
 }
 
 void Loader::set_state(const od_loader_state& state) {
@@ -101,7 +115,7 @@ void Loader::set_state(const od_loader_state& state) {
     fail(OD_ERROR_VALUE, "the state is within an epoch of ", state.num_shards,
          " shards, but this loader has ", options_.num_shards);
   }
-  const int64_t count = Selection{.num_shards = options_.num_shards}.count_in(size);
+  const int64_t count = order_of(state).rounds_in(size);
   if (state.position < 0 || (size != Source::kUnknownSize && state.position > count)) {
     fail(OD_ERROR_VALUE, "the state's position, ", state.position, ", is outside the epoch");
   }
@@ -109,9 +123,8 @@ void Loader::set_state(const od_loader_state& state) {
   with_state.flags = state.flags;
   (void)checked(with_state, *source_);
   const std::scoped_lock lock(mutex_);
-  next_ = {sizeof(od_loader_state), state.seed,      state.position, size, state.epoch,
-           options_.num_shards,     with_state.flags};
-  current_.reset();
+  progress_.set_state({sizeof(od_loader_state), state.seed, state.position, size, state.epoch,
+                       options_.num_shards, with_state.flags});
 }
 
 std::unique_ptr<Stats> Loader::stats() {
@@ -121,22 +134,14 @@ std::unique_ptr<Stats> Loader::stats() {
 
 Loader::Start Loader::begin() {
   const std::scoped_lock lock(mutex_);
-  if (current_ && !has_advanced_) next_ = *current_;
-  has_advanced_ = false;
-  const od_loader_state& start = current_.emplace(next_);
-  next_.position = 0;
-  ++next_.epoch;
-  return {++ticket_,
-          {start.seed, start.epoch, options_.shard, options_.num_shards, start.flags != 0},
-          start.position};
+  const auto ticket = progress_.begin();
+  return {ticket, order_of(ticket->start), ticket->start.position};
 }
 
-void Loader::note_batch(uint64_t ticket, const Batch& batch, const StageTimes& stages, Wait wait) {
+void Loader::note_batch(Progress::Ticket ticket, const Batch& batch, const StageTimes& stages,
+                        Wait wait) {
   const std::scoped_lock lock(mutex_);
-  if (current_ && ticket == ticket_) {
-    current_->position += batch.count;
-    has_advanced_ = true;
-  }
+  progress_.note_batch(ticket, batch.position);
   totals_.stages.add(stages);
   ++totals_.batches;
   totals_.samples += batch.count;
@@ -146,10 +151,10 @@ void Loader::note_batch(uint64_t ticket, const Batch& batch, const StageTimes& s
   if (wait.is_first) totals_.filling += wait.waited;
 }
 
-void Loader::note_end(uint64_t ticket, Wait wait) {
+void Loader::leave(Progress::Ticket ticket, Progress::Exit exit, double consuming) noexcept {
   const std::scoped_lock lock(mutex_);
-  if (ticket == ticket_) current_.reset();
-  totals_.consuming += wait.consuming;
+  progress_.leave(ticket, exit);
+  totals_.consuming += consuming;
 }
 
 }  // namespace od::rt

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "loader/batch.hpp"
+#include "loader/progress.hpp"
 #include "loader/source.hpp"
 #include "loader/stats.hpp"
 
@@ -27,14 +28,14 @@ class Loader final : public od_loader, public RefCounted {
   void check_process() const;
 
   void set_epoch(uint32_t epoch);
-  od_loader_state state();
-  od_loader_state next_state();
+  od_loader_state state() const;
+  od_loader_state next_state() const;
   void set_state(const od_loader_state& state);
   std::unique_ptr<Stats> stats();
 
   struct Start {
-    uint64_t ticket;  // tells the pass from later ones
-    Selection selection;
+    Progress::Ticket ticket;  // lasts until `leave`
+    ShardOrder order;
     int64_t position;
   };
   Start begin();
@@ -44,21 +45,20 @@ class Loader final : public od_loader, public RefCounted {
     double waited, consuming;
     bool is_first;
   };
-  void note_batch(uint64_t ticket, const Batch& batch, const StageTimes& stages, Wait wait);
-  void note_end(uint64_t ticket, Wait wait);
+  void note_batch(Progress::Ticket ticket, const Batch& batch, const StageTimes& stages, Wait wait);
+  void leave(Progress::Ticket ticket, Progress::Exit exit, double consuming) noexcept;
 
  private:
+  [[nodiscard]] ShardOrder order_of(const od_loader_state& state) const;
+
   const Ref<Source> source_;
   const Ref<Graph> graph_;
   od_loader_options options_;
   Device* const device_;
   const uint64_t generation_;
 
-  std::mutex mutex_;
-  od_loader_state next_;                    // where the next pass starts
-  std::optional<od_loader_state> current_;  // where the latest is, until it ends or is superseded
-  bool has_advanced_ = false;               // a pass that has handed out nothing does not count
-  uint64_t ticket_ = 0;
+  mutable std::mutex mutex_;
+  Progress progress_;
   Totals totals_;
 };
 

@@ -38,12 +38,29 @@ int64_t Permutation::operator[](int64_t position) const {
   return static_cast<int64_t>(value);
 }
 
-int64_t Selection::index_at(int64_t position, int64_t size) const {
-  const int64_t overall = (position * num_shards + shard) % size;
-  return shuffles ? Permutation(size, seed, epoch, kShuffle)[overall] : overall;
+// A batch of only the last, incomplete round would be missing in some shards. So the one before
+// leaves it a round.
+int64_t ShardOrder::batch_end(int64_t position, int64_t size, int64_t batch_size,
+                              bool drops_last) const {
+  const int64_t end = position + batch_size, full = full_rounds_in(size), all = rounds_in(size);
+  if (drops_last) return end <= full ? end : position;
+  return end == full && full < all && batch_size > 1 ? end - 1 : std::min(end, all);
 }
 
-int64_t Selection::substitute_for(int64_t position, int64_t attempt, int64_t size) const {
+int64_t ShardOrder::batches_in(int64_t size, int64_t batch_size, bool drops_last) const {
+  if (drops_last) return full_rounds_in(size) / batch_size;
+  if (batch_size == 1 || count_in(size) == 0) return count_in(size);
+  return (rounds_in(size) + batch_size - 1) / batch_size;
+}
+
+// Shards with sources of their own count their purposes down, away from those of substitutes.
+int64_t ShardOrder::index_at(int64_t position, int64_t size) const {
+  const int64_t overall = (position * takers() + turn()) % size;
+  const uint32_t purpose = kShuffle - (source_is_shard ? static_cast<uint32_t>(shard) : 0);
+  return shuffles ? Permutation(size, seed, epoch, purpose)[overall] : overall;
+}
+
+int64_t ShardOrder::substitute_for(int64_t position, int64_t attempt, int64_t size) const {
   const int64_t count = count_in(size);
   const Permutation order(count, seed, epoch,
                           kSubstitutes + static_cast<uint32_t>(position % INT32_MAX));

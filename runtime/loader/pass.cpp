@@ -51,18 +51,21 @@ class Running {
 
 }  // namespace
 
-Pass::Pass(Loader& loader)
-    : loader_(&loader), start_(loader.begin()), pipeline_(Pipeline::start(loader, start_)) {
+Pass::Pass(Loader& loader) : loader_(&loader), start_(loader.begin()) {
   try {
+    pipeline_ = Pipeline::start(loader, start_);
     immortal<Running>().add(pipeline_);
   } catch (...) {
-    finish();
+    if (pipeline_) pipeline_->stop();
+    loader.leave(start_.ticket, Progress::Exit::kFailed, 0);
     throw;
   }
 }
 
-void Pass::finish() noexcept {
-  if (const auto ended = std::exchange(pipeline_, nullptr)) ended->stop();
+void Pass::finish(Progress::Exit exit, double consuming) noexcept {
+  if (!pipeline_) return;
+  loader_->leave(start_.ticket, exit, consuming);
+  std::exchange(pipeline_, nullptr)->stop();
 }
 
 void Pass::begin_waiting() {
@@ -78,7 +81,7 @@ std::unique_ptr<Batch> Pass::next() {
   try {
     return pipeline_ ? take() : nullptr;
   } catch (...) {
-    finish();
+    finish(Progress::Exit::kFailed);
     throw;
   }
 }
@@ -90,8 +93,7 @@ std::unique_ptr<Batch> Pass::take() {
                           std::exchange(is_first_, false)};
   if (outcome.failure) std::rethrow_exception(outcome.failure);
   if (!outcome.batch) {
-    finish();
-    loader_->note_end(start_.ticket, wait);
+    finish(Progress::Exit::kEnded, wait.consuming);
     return nullptr;
   }
   for (const od_skip* skip : Items(outcome.batch->skipped)) {

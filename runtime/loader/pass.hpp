@@ -13,7 +13,7 @@ class Pass : public od_pass {
   explicit Pass(Loader& loader);
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
-  ~Pass() { finish(); }
+  ~Pass() { finish(Progress::Exit::kLeft); }
 
   [[nodiscard]] const Loader& loader() const { return *loader_; }
 
@@ -24,7 +24,7 @@ class Pass : public od_pass {
  private:
   void begin_waiting();
   std::unique_ptr<Batch> take();
-  void finish() noexcept;
+  void finish(Progress::Exit exit, double consuming = 0) noexcept;
 
   const Ref<Loader> loader_;
   const Loader::Start start_;

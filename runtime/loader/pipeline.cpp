@@ -25,10 +25,11 @@ std::exception_ptr failure_of(const Body& body) noexcept {
 
 Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
     : loader_(&loader),
-      selection_(start.selection),
+      order_(start.order),
       prefetch_(loader.options().prefetch),
-      feed_(loader.source().open({selection_, loader.options().batch_size, start.position,
-                                  loader.has(OD_LOADER_SKIP), is_stopped_})) {}
+      feed_(loader.source().open({order_, loader.options().batch_size, start.position,
+                                  loader.has(OD_LOADER_DROP_LAST), loader.has(OD_LOADER_SKIP),
+                                  is_stopped_})) {}
 
 std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& start) {
   const auto self = std::make_shared<Pipeline>(loader, start);
@@ -98,15 +99,13 @@ void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
   }
   Work& work = window_.back();
   lock.unlock();
-  Draw drawn;
+  DrawnBatch drawn;
   std::exception_ptr failure = failure_of([&] { drawn = feed_->next(); });
-  const bool is_full = std::ssize(drawn.samples) == loader_->options().batch_size;
-  if (!is_full && loader_->has(OD_LOADER_DROP_LAST)) drawn = {};
   lock.lock();
   work.outcome.failure = std::move(failure);
   work.draw = std::move(drawn);
   work.is_drawn = true;
-  is_exhausted_ = !is_full;
+  is_exhausted_ = work.draw.samples.empty();
   for_readers_.notify_all();
   for_runners_.notify_all();
 }
@@ -130,12 +129,12 @@ void Pipeline::run_batches() {
     Outcome& outcome = work.outcome;
     outcome.times.reading() += stopwatch.lap();
     {
-      Draw drawn = std::exchange(work.draw, {});
+      DrawnBatch drawn = std::exchange(work.draw, {});
       lock.unlock();
       if (!drawn.samples.empty() && !outcome.failure) {
         outcome.failure = failure_of([&] {
-          outcome.batch = assemble({*loader_, selection_, host_cache_, is_stopped_},
-                                   std::move(drawn), outcome.times);
+          outcome.batch = assemble({*loader_, order_, host_cache_, is_stopped_}, std::move(drawn),
+                                   outcome.times);
         });
       }
     }

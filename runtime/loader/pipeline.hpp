@@ -34,7 +34,7 @@ class Pipeline {
 
   struct Work {
     Outcome outcome;
-    Draw draw = {};
+    DrawnBatch draw = {};
     size_t claimed = 0, read = 0;  // samples
     bool is_drawn = false, is_taken = false, is_done = false;
   };
@@ -45,7 +45,7 @@ class Pipeline {
   [[nodiscard]] bool has_outcome() const;
 
   const Ref<Loader> loader_;
-  const Selection selection_;
+  const ShardOrder order_;
   const size_t prefetch_;
   std::atomic<bool> is_stopped_{false};
   HostCache host_cache_{HostCache::Origin::kSystem};

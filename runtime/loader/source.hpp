@@ -14,8 +14,9 @@ struct od_source {};
 namespace od::rt {
 
 // The samples of one batch, before they are read.
-struct Draw {
+struct DrawnBatch {
   std::vector<Sample> samples;
+  int64_t end = 0;  // the position after them
   // An unread sample of the shard for that attempt at replacing one; nothing once all were tried.
   std::function<std::optional<Sample>(int64_t slot, int64_t attempt)> substitute;
 };
@@ -25,16 +26,21 @@ class Feed {
  public:
   virtual ~Feed() = default;
 
-  // Fewer than a batch only at the end.
-  virtual Draw next() = 0;
+  // Without samples at the end.
+  virtual DrawnBatch next() = 0;
 };
 
 struct FeedOptions {
-  Selection selection;
+  ShardOrder order;
   int64_t batch_size;
   int64_t first;  // the position in the shard
-  bool skips;     // without it, no draw is asked for a substitute
+  bool drops_last;
+  bool skips;  // without it, no batch is asked for a substitute
   const std::atomic<bool>& cancelled;
+
+  [[nodiscard]] int64_t batch_end(int64_t position, int64_t size) const {
+    return order.batch_end(position, size, batch_size, drops_last);
+  }
 };
 
 class Source : public od_source, public RefCounted {

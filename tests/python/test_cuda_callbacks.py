@@ -113,11 +113,10 @@ def test_cuda_a_fresh_result_is_not_copied_and_a_kept_input_lasts(cupy):
 
     with cupy.cuda.Stream():
         x = cupy.arange(1000)
-        address = x.data.ptr
         assert od.python_op(keep)(x).data.ptr == kept[0][1]
         del x
         litter = [cupy.full(1000, 7) for _ in range(8)]
-    assert (kept[0][0].data.ptr, kept[0][0].tolist()) == (address, list(range(1000)))
+    assert kept[0][0].tolist() == list(range(1000))
     assert litter[0][0] == 7
     kept.clear()
     od.trim("cuda")

@@ -137,3 +137,24 @@ def test_tensorflow_tensors_are_shared_but_never_written(tf):
             assert y.numpy().tobytes() == tf.cast(part, dtype).numpy().tobytes()
     with pytest.raises(od.Error, match=r"core\.copy: input 'x' "):
         tf.function(lambda x: od.ops.core.copy(x), autograph=False)(x)
+
+
+@pytest.mark.parametrize("way", ["plain", "prepared", "view", "list", "dense", "graph"])
+def test_autograd_sees_a_write_by_out(torch, way):
+    weight, x = torch.ones(2, 3, requires_grad=True), torch.ones(2, 3)
+    y, other = (weight * x).sum(), torch.full((2, 3), 5.0)
+    copy = od.ops.core.copy
+    copy.explain(other, out=x)
+    y.backward(retain_graph=True)
+    {
+        "plain": lambda: copy(other, out=x),
+        "prepared": lambda: copy.prepare()(other.numpy(), out=x),
+        "view": lambda: copy(other[0], out=x[1]),
+        "list": lambda: copy(list(other), out=list(x)),
+        "dense": lambda: copy(list(other), out=x),
+        "graph": lambda: od.trace(copy)(other, out=x),
+    }[way]()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.backward()
+    with torch.inference_mode():
+        assert copy(other, out=torch.empty(2, 3)).equal(other)

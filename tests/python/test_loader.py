@@ -83,17 +83,6 @@ def test_every_order_of_a_few_files_is_as_likely(numbered):
     assert ((counts - 100) ** 2 / 100).sum() < 20  # chi-squared, at 0.1%
 
 
-@pytest.mark.parametrize("count", [1, 4, 23, 30])
-@pytest.mark.parametrize("kind", ["files", "shuffled", "iterable"])
-def test_shards_cover_each_sample_in_as_many_batches(numbered, count, kind):
-    source = numbered if kind != "iterable" else lambda: iter(numbered)
-    options = {"batch_size": 4, "shuffle": kind == "shuffled"}
-    shards = [labels_of(od.Loader(source, shard=(at, count), **options)) for at in range(count)]
-    assert len({tuple(map(len, shard)) for shard in shards}) == 1
-    seen = [label for shard in shards for batch in shard for label in batch]
-    assert (set(seen), len(seen)) == (set(range(23)), -(-23 // count) * count)
-
-
 def test_drop_last(numbered):
     loader = od.Loader(numbered, batch_size=5, drop_last=True)
     assert (len(loader), labels_of(loader)[-1]) == (4, [15, 16, 17, 18, 19])
@@ -183,7 +172,9 @@ def test_a_skipped_file_is_reported_and_replaced_from_its_shard(
 ):
     def run(shard, **options):
         source = (lambda: iter(damaged)) if is_iterable else damaged
-        loader = od.Loader(source, augment, 4, shard=(shard, 2), on_error="skip", **options)
+        loader = od.Loader(
+            source, augment, 4, shard=(shard, 2), pad=True, on_error="skip", **options
+        )
         with pytest.warns(od.OpdockWarning, match=r"skipped .*\.jpg: "):
             labels = labels_of(loader)
         assert loader.stats().skipped == len(loader.skipped)
@@ -260,6 +251,15 @@ def test_torch_and_jax_arrays(folder, augment, torch, jax):
         assert batch[1].tolist() == labels.tolist()
 
 
+@pytest.mark.parametrize("label", [3_000_000_000, -(2**31) - 1, np.uint64(2**32), 1e39])
+def test_jax_gets_a_label_whole_or_not_at_all(jax, label):
+    loader = od.Loader([(np.zeros(1, np.uint8), label)], arrays="jax")
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        list(loader)
+    with jax.enable_x64():
+        assert next(iter(loader))[1].tolist() == [label]
+
+
 def test_the_policy_is_that_of_the_loaders_making(folder, augment, mock):
     with od.fallback("error"):
         loader = od.Loader(folder, augment, device=mock.device)
@@ -286,6 +286,7 @@ def test_stats_name_the_stage_that_limits_the_rate(slow):
         ({"batch_size": 0}, "batch_size is 0"),
         ({"shard": (2, 2)}, "index is 2; expected 0 to 1"),
         ({"shard": 1}, r"expected \(index, number of shards\)"),
+        ({"shard": "rank"}, '"auto" or "source"'),
         ({"prefetch": 0}, "prefetch is 0"),
         ({"seed": -1}, "seed is -1"),
         ({"on_error": "ignore"}, "'raise' or 'skip'"),

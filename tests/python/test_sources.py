@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sqlite3
 from pathlib import Path
 
@@ -40,10 +41,9 @@ def test_a_real_folder(tmp_path):
     kept = ["Zoo/B.JPG", "a b/c d.Jpeg", "a b/deep/er/e.png", "猫/ねこ.jpg", "猫/\udcff.jpg"]
     stray = [".DS_Store", "Zoo/._B.JPG", "Zoo/Thumbs.db", "Zoo/notes.txt", "__MACOSX/Zoo/x.jpg"]
     make(tmp_path, *kept, *stray, ".ipynb_checkpoints/x.jpg", "Zoo/@eaDir/B.JPG/thumb.jpg")
-    (tmp_path / "empty").mkdir()
     folder = od.ImageFolder(tmp_path)
-    assert folder.classes == ["Zoo", "a b", "empty", "猫"]
-    assert contents(folder) == list(zip(kept, [0, 1, 1, 3, 3], strict=True))
+    assert folder.classes == ["Zoo", "a b", "猫"]
+    assert contents(folder) == list(zip(kept, [0, 1, 1, 2, 2], strict=True))
     assert folder[-1] == (str(tmp_path / kept[-1]), 3)
     assert list(pickle.loads(pickle.dumps(folder))) == folder[:]
 
@@ -77,6 +77,45 @@ def test_what_is_left_out_is_said(tmp_path):
     (tmp_path / "b").unlink()
     assert contents(od.ImageFolder(tmp_path, extensions="NPY")) == [("a/d.npy", 0)]
     assert len(od.ImageFolder(tmp_path, [".jpg"], labels=False)) == 2
+
+
+@pytest.mark.parametrize("name", ["a.heif", "a.JXL", "a.jpg_large", "a", "a.jpg?size=2", "a.1"])
+def test_an_image_of_any_name_is_not_left_out_in_silence(tmp_path, rocket, recwarn, name):
+    make(tmp_path, "cat/b.jpg", "cat/README", "cat/b.xml", *(f"cat/{at}.txt" for at in range(99)))
+    os.mkfifo(tmp_path / "cat/pipe")
+    assert (len(od.ImageFolder(tmp_path)), len(recwarn)) == (1, 0)
+    (tmp_path / "cat" / name).write_bytes(rocket.read_bytes())
+    with pytest.warns(od.OpdockWarning, match=f"1 file is left out.*{re.escape(name)}$"):
+        od.ImageFolder(tmp_path)
+
+
+@pytest.mark.parametrize("stray", ["backup/.keep", "__pycache__/x.pyc", "backup/deep/notes.txt"])
+def test_a_class_without_images_shifts_no_label(tmp_path, stray):
+    make(tmp_path, "cat/a.jpg", "dog/b.jpg", stray)
+    with pytest.raises(ValueError, match=f"{stray.partition('/')[0]}: this class has no.*classes="):
+        od.ImageFolder(tmp_path)
+    assert od.ImageFolder(tmp_path, classes=["cat", "dog"]).targets == [0, 1]
+
+
+def test_classes_fix_the_labels(tmp_path):
+    make(tmp_path, "a/x.jpg", "c/y.jpg")
+    folder = od.ImageFolder(tmp_path, classes=["a", "b", "c"])
+    for same in (folder, pickle.loads(pickle.dumps(folder))):
+        assert (contents(same), same.classes) == ([("a/x.jpg", 0), ("c/y.jpg", 2)], ["a", "b", "c"])
+    assert contents(od.ImageFolder(tmp_path, classes={"a": 1, "c": 0})) == [
+        ("c/y.jpg", 0),
+        ("a/x.jpg", 1),
+    ]
+    for classes, message in [
+        (["a", "b"], "c: this folder has samples, but classes= lacks 'c'"),
+        (["a", "c", "a"], "'a' twice"),
+        ({"a", "c"}, "in the order of their labels"),
+        ({"a": 1, "c": 2}, "the labels 0, 1 and so on"),
+        ("ac", "a list of names"),
+        ([], "classes is empty"),
+    ]:
+        with pytest.raises(od.Error, match=message):
+            od.ImageFolder(tmp_path, classes=classes)
 
 
 def test_a_folder_without_classes_is_refused(tmp_path):
@@ -122,6 +161,9 @@ def test_each_form_of_a_list(tmp_path):
         (([("a", 1), "b"],), "2 files, but 1 labels"),
         (([("a", "cat")],), "label 0 is 'cat'; expected an integer"),
         (([("a", 1)], [1]), "have their own"),
+        ((["a", "b"], {0: 5, 1: 7}), "both must be lists"),
+        ((["a", "b"], {5, 7}), "both must be lists"),
+        (({"a", "b"}, [5, 7]), "both must be lists"),
         ((["a\0"],), "zero byte"),
         (([""],), "path 0 is empty"),
         (([3],), "is 3; expected a path"),
@@ -133,6 +175,50 @@ def test_each_form_of_a_list(tmp_path):
 def test_a_wrong_list_is_refused(arguments, message):
     with pytest.raises(od.Error, match=message):
         od.FileList(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("a.jpg, 3", "a.jpg"),
+        ("a.jpg,3", "a.jpg"),
+        ("a.jpg ; 3", "a.jpg"),
+        ('"a b.jpg" 3', "a b.jpg"),
+        ('"a, ""b"".jpg","3"', 'a, "b".jpg'),
+        ("cat\\a.jpg 3", "cat/a.jpg"),
+        ("# made in May\n# in 2024\n#b.jpg 1\na.jpg 3", "a.jpg"),
+        # Files that really have such names.
+        ("#1.jpg 3", "#1.jpg"),
+        ("a\\b.jpg 3", "a\\b.jpg"),
+        ('"a" 3', '"a"'),
+        ("a, 3", "a,"),
+    ],
+)
+def test_a_line_as_people_write_it(tmp_path, line, name):
+    make(tmp_path, name)
+    (tmp_path / "list.txt").write_text(line)
+    assert contents(od.FileList(tmp_path / "list.txt")) == [(name, 3)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("path,label", "expected a path and an integer label"),
+        ("a.jpg 0 1", "it has more than two columns"),
+        ("7,a.jpg,1", "it has more than two columns"),
+        ("C:\\photos\\a.jpg 0", "the path is Windows' own"),
+    ],
+)
+def test_a_line_that_cannot_be_meant_is_named_on_opening(tmp_path, line, cause):
+    make(tmp_path, "a.jpg")
+    (tmp_path / "list.txt").write_text(f"\n{line}")
+    with pytest.raises(od.DataError, match=f"line 2 is .*; {cause}"):
+        od.FileList(tmp_path / "list.txt")
+
+
+def test_a_set_of_files_has_one_order_in_every_process():
+    names = [f"{at:02}.jpg" for at in range(30)]
+    assert [path for path, _ in od.FileList(set(names))] == names
 
 
 def test_an_iterable_gives_files_bytes_arrays_and_numbers(photos, augment):
@@ -180,10 +266,10 @@ def test_an_iterable_is_told_the_epoch():
         assert [batch.item() for _ in range(2) for batch in loader] == [7, 8]
 
 
-def test_a_second_loop_over_an_iterator_warns():
+def test_a_second_loop_over_an_iterator_is_refused():
     loader = od.Loader(iter(range(99)))
     next(iter(loader))
-    with pytest.warns(od.OpdockWarning, match="read ahead"):
+    with pytest.raises(ValueError, match="read ahead"):
         list(loader)
 
 

@@ -156,6 +156,37 @@ def test_a_name_that_is_defined_again_is_another_operator(torch, named):
     assert [op(torch.zeros(1)).item() for op in ops] == [1, 2]
 
 
+def test_plain_names_are_those_that_exported_programs_hold(torch, named):
+    named(lambda x: x + 1, "my_ops.more", shapes=same_shape)
+    assert od.torch.op("image.gaussian_blur").name() == "opdock::image_gaussian_blur"
+    assert od.torch.op("core.add", batch=True).name() == "opdock::core_add_batch"
+    od.torch.op("my_ops.more")
+    assert torch.ops.opdock.my_ops_more.default(torch.zeros(1)).item() == 1
+    named(lambda x: x + 2, "my.ops_more", shapes=same_shape)
+    assert od.torch.op("my.ops_more") is torch.ops.opdock.my_ops_more.default
+    assert [od.torch.op(n)(torch.zeros(1)).item() for n in ("my_ops.more", "my.ops_more")] == [1, 2]
+
+
+def test_a_loaded_program_runs_its_own_operators_in_any_order_of_registering(torch, python):
+    code = """
+        import os, torch, warnings
+        warnings.simplefilter("ignore")
+        amounts = {"a.b_c": 1, "a_b.c": 2, "a.b.c": 3, "a.b_batch": 4, "a.b": 5}
+        ops = {}
+        for name in sorted(amounts, reverse=os.path.exists("saved.pt2")):
+            define = od.python_op(name=name, shapes=lambda x, by: x)
+            made = define(lambda x, *, by=amounts[name]: x + by)
+            ops[name] = od.torch.op(made, batch=name == "a.b")
+        class Model(torch.nn.Module):
+            def forward(self, x):
+                return torch.cat([*(ops[n](x) for n in list(amounts)[:4]), *ops["a.b"]([x])])
+        if not os.path.exists("saved.pt2"):
+            torch.export.save(torch.export.export(Model(), (torch.zeros(1),)), "saved.pt2")
+        print(torch.export.load("saved.pt2").module()(torch.zeros(1)).int().tolist())
+    """
+    assert python(code) == python(code) == "[1, 2, 3, 4, 5]"
+
+
 def test_a_backward_operator_gives_the_gradients(torch, where):
     define = od.python_op(arrays="torch", shapes=same_shape)
     power = define(lambda x, scale, *, by=3: scale * x**by)

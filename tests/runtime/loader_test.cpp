@@ -193,6 +193,40 @@ TEST_CASE("files resume from a state, while other passes run") {
   CHECK(loader.length() == 14);
 }
 
+TEST_CASE("shards repeat samples only where they are padded") {
+  const auto samples_in = [](uint64_t flags) {
+    Counter counter{10};
+    int64_t samples = 0;
+    for (int32_t shard = 0; shard < 4; ++shard) {
+      od::LoaderOptions options(2);
+      options.shard = shard;
+      options.num_shards = 4;
+      options.flags = flags;
+      od::Loader loader(counter.source(), nullptr, options);
+      for (od::Pass pass = loader.begin(); const od::LoadedBatch batch = pass.next();) {
+        samples += batch->count;
+        CHECK(batch->position == loader.state().position);
+      }
+    }
+    return samples;
+  };
+  CHECK(samples_in(0) == 10);
+  CHECK(samples_in(OD_LOADER_PAD) == 12);
+  CHECK(samples_in(OD_LOADER_SOURCE_IS_SHARD) == 40);
+  CHECK_FAILS(OD_ERROR_VALUE, "have both", samples_in(OD_LOADER_PAD | OD_LOADER_NO_PAD));
+}
+
+TEST_CASE("a class without files is refused, unless the classes are named") {
+  const TemporaryFolder folder;
+  for (const char* name : {"backup", "cat"}) std::filesystem::create_directory(folder / name);
+  std::ofstream(folder / "cat/a.jpg") << "a";
+  CHECK_FAILS(OD_ERROR_VALUE, "backup: this class has no file", od::Source::folder(folder / ""));
+  const std::array<const char*, 4> classes{"ant", "bee", "cat", nullptr};
+  auto options = od::sized<od_folder_options>();
+  options.classes = classes.data();
+  CHECK(od::Source::folder(folder / "", options).file(0).label == 2);
+}
+
 TEST_CASE("wrong options of a loader are refused") {
   Counter counter{1};
   const auto make = [&](const auto& change) {

@@ -48,7 +48,10 @@ ArrayType examine(PyTypeObject* type) {
   const nb::object name = framework.attr("name");
   found.is_numpy = text_of(name) == "numpy";
   found.is_torch = text_of(name) == "torch";
-  if (found.is_torch) found.requires_grad = torch::find_requires_grad(type);
+  if (found.is_torch) {
+    found.requires_grad = torch::find_requires_grad(type);
+    found.note_writes = nb::getattr(framework, "note_writes").release();
+  }
   if (found.is_torch && found.exchange != nullptr) {
     found.lends = found.exchange->dltensor_from_py_object_no_sync != nullptr;
   }

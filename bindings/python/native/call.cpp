@@ -94,6 +94,7 @@ class Call {
       is_made_[index] =
           layout_.batch_size == 0 || operands_.outputs()[index * layout_.batch_size] == nullptr;
     }
+    if (!request_.explains) operands_.note_writes();
     const od_status status = without_gil([&] {
       return function(callee, static_cast<int64_t>(layout_.batch_size), operands_.inputs(),
                       static_cast<int32_t>(layout_.inputs.size()), operands_.outputs(),

@@ -27,7 +27,11 @@ PyObject* wrap(PyObject* entered, od_tensor* owned) {
   return boundary<PyObject*>(nullptr, [&] {
     const ArrayType& type =
         ArrayType::of(reinterpret_cast<PyTypeObject*>(PyTuple_GET_ITEM(entered, 0)));
-    return to_array(std::move(tensor), &type, false).release().ptr();
+    nb::object array = to_array(std::move(tensor), &type, false);
+    if (!type.is_numpy && type.framework.is_valid() && Py_TYPE(array.ptr()) == type.type) {
+      array = call(type.framework.attr("protected"), array);
+    }
+    return array.release().ptr();
   });
 }
 

@@ -71,7 +71,9 @@ Handle add_python_op(uintptr_t owner, nb::handle spec) {
   auto desc = sized<od_op_desc>();
   desc.name = c_string(spec.attr("name"));
   desc.doc = c_string(spec.attr("doc"));
-  desc.flags = nb::cast<bool>(spec.attr("is_listed")) ? 0 : OD_OP_UNLISTED;
+  desc.flags = (nb::cast<bool>(spec.attr("is_listed")) ? 0 : OD_OP_UNLISTED) |
+               (nb::cast<bool>(spec.attr("is_concurrent")) ? 0 : OD_OP_SERIAL) |
+               (nb::cast<bool>(spec.attr("takes_batch")) ? OD_OP_WHOLE_BATCH : 0);
   desc.inputs = inputs.finish();
   desc.outputs = outputs.finish();
   desc.attrs = attrs.finish();

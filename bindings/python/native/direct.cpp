@@ -62,6 +62,7 @@ bool run_direct(od_prepared* prepared, const std::optional<DLDevice>& device, co
     }
   }
 
+  if (type.is_torch) torch::note_write(out, type);
   const auto run_with = [&](const od_run_options* options) {
     run_released(od_run, prepared, tensors.data(), static_cast<int32_t>(inputs.size()),
                  &tensors[inputs.size()], 1, options);

@@ -76,12 +76,15 @@ class LoaderHandle {
     LoaderOptions options(nb::cast<int64_t>(given["batch_size"]));
     options.device = given["device"].is_none() ? nullptr : &device;
     options.seed = nb::cast<uint64_t>(given["seed"]);
-    options.shard = nb::cast<int32_t>(given["shard"]);
-    options.num_shards = nb::cast<int32_t>(given["num_shards"]);
+    options.shard = nb::cast<int32_t>(given["shard"][0]);
+    options.num_shards = nb::cast<int32_t>(given["shard"][1]);
     options.prefetch = nb::cast<int32_t>(given["prefetch"]);
     options.flags = (nb::cast<bool>(given["shuffle"]) ? OD_LOADER_SHUFFLE : 0) |
                     (nb::cast<bool>(given["drop_last"]) ? OD_LOADER_DROP_LAST : 0) |
-                    (nb::cast<bool>(given["skip"]) ? OD_LOADER_SKIP : 0);
+                    (nb::cast<bool>(given["skip"]) ? OD_LOADER_SKIP : 0) |
+                    (nb::cast<bool>(given["source_is_shard"]) ? OD_LOADER_SOURCE_IS_SHARD : 0);
+    if (!given["pad"].is_none())
+      options.flags |= nb::cast<bool>(given["pad"]) ? OD_LOADER_PAD : OD_LOADER_NO_PAD;
     od_loader* made = nullptr;
     run_released(od_loader_create, source.get(), graph != nullptr ? graph->graph.get() : nullptr,
                  &options, &made);
@@ -100,9 +103,10 @@ class LoaderHandle {
     return pass;
   }
 
+  template <auto Get>
   nb::tuple state() {
     auto now = sized<od_loader_state>();
-    settle(od_loader_get_state(loader_.get(), &now));
+    settle(Get(loader_.get(), &now));
     return nb::make_tuple(now.seed, now.epoch, now.position, now.source_size, now.num_shards,
                           now.flags != 0);
   }
@@ -144,7 +148,8 @@ void bind_loaders(nb::module_& module) {
       .def("length", &LoaderHandle::length)
       .def("set_epoch", &LoaderHandle::set_epoch)
       .def("begin", &LoaderHandle::begin)
-      .def("state", &LoaderHandle::state)
+      .def("state", &LoaderHandle::state<od_loader_get_state>)
+      .def("next_state", &LoaderHandle::state<od_loader_get_next_state>)
       .def("set_state", &LoaderHandle::set_state)
       .def("stats", &LoaderHandle::stats);
 }

@@ -3,6 +3,7 @@
 #include "errors.hpp"
 #include "numpy.hpp"
 #include "tensor.hpp"
+#include "torch.hpp"
 
 namespace od::py {
 namespace {
@@ -195,6 +196,13 @@ void Operands::split_dense(size_t first) {
         0);
   }
   for (od_tensor& row : rows_.emplace_back(rows_of(dense))) pointers_[first++] = &row;
+}
+
+void Operands::note_writes() const {
+  for (size_t cell = layout_.inputs.size() * layout_.batch_size; cell < arrays_.size(); ++cell) {
+    const Array& array = arrays_[cell];
+    if (array && array.type().is_torch) torch::note_write(array.object().ptr(), array.type());
+  }
 }
 
 void Operands::finish(const od_stream* stream) {

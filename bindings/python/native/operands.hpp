@@ -38,6 +38,8 @@ class Operands {
 
   // Makes every array ready for `stream`, and lasting for its work. Then the lists are complete.
   void finish(const od_stream* stream);
+  // Tells the libraries of the given outputs that those are about to change.
+  void note_writes() const;
   // The other streams that arrays came from.
   [[nodiscard]] const std::vector<od_stream>& other_streams() const { return other_streams_; }
 

@@ -36,10 +36,16 @@ std::vector<const char*> split(std::string_view joined) {
 
 std::string_view bytes_of(const nb::bytearray& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-Source list_folder(const nb::bytes& root, const nb::bytearray& extensions, bool has_classes) {
-  const std::vector<const char*> list = split(bytes_of(extensions));
-  return make_source(od_source_folder, root.c_str(), list.size() > 1 ? list.data() : nullptr,
-                     has_classes ? 0 : OD_FOLDER_UNLABELLED);
+// An empty list asks for the default.
+Source list_folder(const nb::bytes& root, const nb::bytearray& extensions,
+                   const nb::bytearray& classes, bool has_classes) {
+  const std::vector<const char*> endings = split(bytes_of(extensions)),
+                                 names = split(bytes_of(classes));
+  auto options = sized<od_folder_options>();
+  options.extensions = endings.size() > 1 ? endings.data() : nullptr;
+  options.classes = names.size() > 1 ? names.data() : nullptr;
+  options.flags = has_classes ? 0 : OD_FOLDER_UNLABELLED;
+  return make_source(od_source_folder_with, root.c_str(), &options);
 }
 
 // `labels` has an int64 for each path, or is None.

@@ -23,4 +23,8 @@ void check(PyObject* object, const ArrayType& type, const DLTensor& tensor) {
   }
 }
 
+void note_write(PyObject* object, const ArrayType& type) {
+  (void)call(type.note_writes, checked(PyTuple_Pack(1, object)));
+}
+
 }  // namespace od::py::torch

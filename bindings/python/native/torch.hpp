@@ -29,4 +29,7 @@ inline bool is_plain(PyObject* object, const ArrayType& type, const DLTensor& te
 // Throws if it is not.
 void check(PyObject* object, const ArrayType& type, const DLTensor& tensor);
 
+// Raises the tensor's version, so that autograd refuses a gradient that needs its old elements.
+void note_write(PyObject* object, const ArrayType& type);
+
 }  // namespace od::py::torch

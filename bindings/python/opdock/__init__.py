@@ -52,9 +52,9 @@ from ._graphs import Graph, GraphPlan, GraphStep
 from ._loader import Loader, LoaderStats, Skipped
 from ._namespaces import ops
 from ._native import Tensor, empty, from_dlpack
-from ._ops import Op, Prepared
+from ._ops import Op, Prepared, list_ops, op
+from ._plugins import Plugin, load, plugins
 from ._recording import GraphValue
-from ._registry import Plugin, list_ops, load, op, plugins
 from ._settings import fallback, get_include, num_threads, set_num_threads
 from ._sources import FileList, ImageFolder
 from ._tracing import trace

@@ -82,3 +82,23 @@ def enter(
             if framework.current_stream(device[1]) != stream:
                 stack.enter_context(framework.using(stream, device[1]))
         return kind, stack.pop_all().close
+
+
+def call_without_writes(function: Callable[..., Any], /, *inputs: Any, **keywords: Any) -> Any:
+    """PyTorch cannot mark a tensor read-only, but it counts the writes to one."""
+    tensor = array_class("torch", "a Python operator")
+    given: list[tuple[int, Any]] = [
+        (at, one)
+        for at, each in enumerate(inputs)
+        for one in (each if isinstance(each, list) else [each])
+        if isinstance(one, tensor)
+    ]
+    # Under inference_mode it does not count them, and the function has copies.
+    watched = [(at, one, one._version) for at, one in given if not one.is_inference()]
+    result = function(*inputs, **keywords)
+    for at, one, version in watched:
+        if one._version != version:
+            raise ArgumentValueError(
+                f"the function changed its input {at} in place, which is read-only; clone it"
+            )
+    return result

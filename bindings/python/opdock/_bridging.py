@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
-from . import _registry
+from . import _ops
 from ._descriptions import Argument
 from ._errors import ArgumentTypeError, ArgumentValueError, MissingLibraryError, UnsupportedError
 from ._ops import Op, Prepared
@@ -38,7 +38,7 @@ def refuse_shaping(op: Op, argument: Argument) -> NoReturn:
 
 def bridgeable(name: str | Op) -> Op:
     """The operator, unless no call of it has shapes that follow from those of its inputs."""
-    op = name if isinstance(name, Op) else _registry.op(name)
+    op = name if isinstance(name, Op) else _ops.op(name)
     if not op.outputs:
         _refuse(op, "it has no output")
     for argument in op.inputs:

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, overload
 
-from . import _arrays, _native, _registry
+from . import _arrays, _native, _ops
 from ._arrays import Arrays
 from ._descriptions import Argument
 from ._devices import current_stream
@@ -50,6 +50,7 @@ class Definition:
     takes_batch: bool
     takes_seed: bool
     synchronizes: bool
+    is_concurrent: bool
 
 
 class PythonOp(Op):
@@ -72,7 +73,7 @@ class PythonOp(Op):
             function: Any = weakref.proxy(definition.function)
             shapes = definition.shapes and weakref.proxy(definition.shapes)
             given = dataclasses.replace(definition, function=function, shapes=shapes)
-        elif definition.name in (taken := _registry.list_ops()) or (
+        elif definition.name in (taken := _ops.list_ops()) or (
             owner == 0 and f"python.{definition.name}" in taken
         ):
             raise ArgumentValueError(
@@ -81,15 +82,15 @@ class PythonOp(Op):
             )
         added = cls(_native.add_python_op(owner, given), definition, owner)
         if definition.is_listed and owner == 0:
-            _registry.remember(added)
+            _ops.remember(added)
         return added
 
     def unregister(self) -> None:
         """Frees the operator's name. This object keeps working."""
-        listed = self._definition.is_listed and self.name in _registry.list_ops()
+        listed = self._definition.is_listed and self.name in _ops.list_ops()
         if listed and _native.find(self.name).identity() == self._handle.identity():
             _native.remove_python_op(self._owner, self.name)
-            _registry.forget(self.name)
+            _ops.forget(self.name)
 
     def __reduce__(self) -> Any:
         # A decorated function's name leads to the operator, so pickle finds that as it would have.
@@ -137,6 +138,7 @@ def python_op(
     devices: Iterable[str] | None = ...,
     name: str | None = ...,
     shapes: Function | None = ...,
+    concurrent: bool = ...,
 ) -> PythonOp: ...
 @overload
 def python_op(
@@ -148,6 +150,7 @@ def python_op(
     devices: Iterable[str] | None = ...,
     name: str | None = ...,
     shapes: Function | None = ...,
+    concurrent: bool = ...,
 ) -> Callable[[Function], PythonOp]: ...
 def python_op(
     fn: Function | None = None,
@@ -158,6 +161,7 @@ def python_op(
     devices: Iterable[str] | None = None,
     name: str | None = None,
     shapes: Function | None = None,
+    concurrent: bool = False,
 ) -> PythonOp | Callable[[Function], PythonOp]:
     """Makes an operator of a function; also a decorator.
 
@@ -174,14 +178,17 @@ def python_op(
         name: Enters it in the registry, where `opdock.op` and C code find it.
         shapes: Takes a `Spec` for each input, and the attributes, and returns for each output a
             `Spec`, a shape of the first input's dtype, or None where it cannot tell.
+        concurrent: The function is thread-safe, so graphs and loaders may call it on several
+            threads at once. Otherwise they call one Python operator at a time.
     """
-    options = (num_outputs, batch, arrays, synchronize, devices, name, shapes)
+    options = (num_outputs, batch, arrays, synchronize, devices, name, shapes, concurrent)
     if fn is None:
         return lambda function: python_op(function, *options)
     _check(fn, num_outputs, name, shapes)
     parameters = parameters_of(fn)
     told = [option for option in parameters.options if option != "seed"]
     doc = None if isinstance(fn, functools.partial) else inspect.getdoc(fn)
+    called = functools.partial(_arrays.call_without_writes, fn) if arrays == "torch" else fn
     definition = Definition(
         name=_name_of(fn) if name is None else name,
         doc=(doc or "").partition("\n")[0],
@@ -191,12 +198,13 @@ def python_op(
         outputs=["y"] if num_outputs == 1 else [f"y{index}" for index in range(num_outputs)],
         attributes=parameters.attributes,
         kernels=_arrays.kernels_of(arrays, devices),
-        function=functools.partial(_tell, fn, told) if told else functools.partial(fn),
+        function=functools.partial(_tell, called, told) if told else functools.partial(called),
         original=fn,
         shapes=shapes and functools.partial(apply_rule, shapes, num_outputs),
         enter=functools.partial(_arrays.enter, arrays),
         takes_batch=bool(batch),
         takes_seed="seed" in parameters.options,
         synchronizes=bool(synchronize),
+        is_concurrent=bool(concurrent),
     )
     return PythonOp._add(definition, loading.plugin if name is not None else 0)

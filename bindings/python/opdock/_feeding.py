@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native
 from ._checks import encoded_path
-from ._errors import ArgumentTypeError, ArgumentValueError, warn
+from ._errors import ArgumentTypeError, ArgumentValueError
 from ._sources import LISTS, FileList, Files, items_of
 
 _PATHS = (str, os.PathLike)
@@ -52,13 +52,13 @@ class Feeder:
         return items
 
     def __call__(self, epoch: int) -> Iterator[tuple[bytes | None, Sequence[Any]]]:
-        advice = "Give the Loader a function that returns a new one"
-        is_used = self._has_begun and isinstance(self._samples, Iterator)
+        if self._has_begun and isinstance(self._samples, Iterator):
+            raise ArgumentValueError(
+                "the source is an iterator, which an earlier loop has used up or read ahead in. "
+                "Give the Loader a function that returns a new one"
+            )
         self._has_begun = True
         for index, sample in enumerate(self._open(epoch)):
-            if is_used:
-                warn(f"the source is an iterator, and an earlier loop read ahead in it. {advice}")
-                is_used = False
             is_vector = isinstance(sample, list) and all(isinstance(x, int | float) for x in sample)
             fields = sample if isinstance(sample, LISTS) and not is_vector else (sample,)
             if len(fields) == 0:
@@ -67,8 +67,6 @@ class Feeder:
                 yield encoded_path(fields[0], f"Loader: the path of sample {index}"), fields[1:]
             else:
                 yield None, fields
-        if is_used:
-            raise ArgumentValueError(f"the source is an iterator that is used up. {advice}")
 
 
 def _names_file(sample: Any) -> bool:

@@ -27,6 +27,10 @@ class Framework:
         """An array over the tensor, ready on the current stream; the tensor, if there is none."""
         return tensor
 
+    def protected(self, array: Any) -> Any:
+        """An input for a Python operator: a copy, if a write to the array would go unnoticed."""
+        return array
+
     def owner_of(self, array: Any) -> Any:
         """The one array that holds this one's memory, be it itself; None if there may be more."""
         return None
@@ -65,9 +69,13 @@ class Torch(Framework):
     def __init__(self) -> None:
         super().__init__()
         self.has_cuda = self.module.version.cuda is not None
+        self.note_writes = self.module._C._increment_version
 
     def wrap(self, tensor: Tensor) -> Any:
         return self.module.from_dlpack(tensor)
+
+    def protected(self, array: Any) -> Any:
+        return array.clone() if array.is_inference() else array
 
     def owner_of(self, array: Any) -> Any:
         base, storage = array._base, array.untyped_storage()
@@ -114,6 +122,9 @@ class CuPy(Framework):
             return tensor
         with self._on(tensor.__dlpack_device__()[1]):
             return self.module.from_dlpack(tensor)
+
+    def protected(self, array: Any) -> Any:
+        return array.copy()
 
     def owner_of(self, array: Any) -> Any:
         if type(array.data.mem).__name__ not in ("PooledMemory", "Memory"):

@@ -2,35 +2,27 @@
 
 import atexit
 import contextlib
-import sys
 import weakref
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from . import _native
+from . import _loader_state, _native
 from ._arrays import array_class
 from ._checks import whole_number
-from ._errors import ArgumentTypeError, ArgumentValueError, DataError, VersionError
+from ._errors import ArgumentTypeError, ArgumentValueError
 from ._feeding import Feeder, as_source
 from ._graphs import Graph
 from ._settings import _policy
+from ._sharding import Shard, ShardChoice, given_shard, group_shard
+from ._sources import ImageFolder
+from ._trainers import EpochSampler, is_fetched_early
 from ._values import device_name, need
 
 BatchArrays = Literal["opdock", "numpy", "torch", "cupy", "jax"]
 
 _HOMES = {"numpy": ["cpu"], "torch": ["cpu", "cuda"], "cupy": ["cuda"], "jax": ["cpu", "cuda"]}
-_INT32, _INT64 = 2**31 - 1, 2**63 - 1
-_STATE_VERSION = 1
-# In the order of the native code, each with its least and its most.
-_STATE_FIELDS = {
-    "seed": (0, 2**64 - 1),
-    "epoch": (0, 2**32 - 1),
-    "position": (0, _INT64),
-    "source_size": (-1, _INT64),
-    "num_shards": (1, _INT32),
-    "shuffle": (0, 1),
-}
+_INT32 = 2**31 - 1
 
 _passes: "weakref.WeakSet[_native.Pass]" = weakref.WeakSet()
 
@@ -88,16 +80,21 @@ def _check_arrays(arrays: BatchArrays, device: Any) -> None:
     need(arrays, f"a loader with arrays={arrays!r}")
 
 
-def _shard_of(shard: Any) -> tuple[int, int]:
-    if shard is None:
-        distributed = sys.modules.get("torch.distributed")
-        if distributed and distributed.is_available() and distributed.is_initialized():
-            return distributed.get_rank(), distributed.get_world_size()
-        return 0, 1
-    if not isinstance(shard, tuple | list) or len(shard) != 2:
-        raise ArgumentTypeError(f"Loader: shard is {shard!r}; expected (index, number of shards)")
-    count = whole_number(shard[1], "Loader: the number of shards", 1, _INT32)
-    return whole_number(shard[0], "Loader: the shard's index", 0, count - 1), count
+def _to_jax(tensor: _native.Tensor) -> Any:
+    """Unless told otherwise, JAX narrows the 64-bit dtypes, whatever their values."""
+    jax = need("jax", "a loader")
+    narrow = jax.dtypes.canonicalize_dtype(tensor.dtype)
+    if narrow.name != tensor.dtype:
+        numpy, wide = need("numpy", "a loader"), tensor.numpy()
+        with numpy.errstate(over="ignore"):
+            kept = wide.astype(narrow)
+        is_lost = kept != wide if narrow.kind in "iu" else numpy.isinf(kept) != numpy.isinf(wide)
+        if is_lost.any():
+            raise ArgumentValueError(
+                f"Loader: a batch holds {wide[is_lost][0]}, which JAX's {narrow} cannot; set "
+                "jax_enable_x64, or take arrays='numpy'"
+            )
+    return jax.dlpack.from_dlpack(tensor)
 
 
 class Loader:
@@ -114,8 +111,10 @@ class Loader:
         device: Where the graph runs and the batches lie; by default the CPU.
         shuffle: In another order each epoch, which follows from the seed.
         seed: Of the shuffle and the random operators. Give every shard the same.
-        shard: (index, number of shards). A shorter shard is padded with a repeated sample. By
-            default the rank and world size of `torch.distributed` if that is running, else (0, 1).
+        shard: (index, number of shards); "auto" for the rank and world size of
+            `torch.distributed`; or "source" if the source is already this rank's part. Among
+            several ranks it is needed, except to shuffle an `ImageFolder`, which is "auto".
+        pad: Evens out the shards with repeated samples. By default only when shuffling.
         prefetch: How many batches are in work or ready.
         drop_last: Leaves out a last batch that is not full.
         on_error: With "skip", a bad file gives a warning, and a good sample takes its place.
@@ -131,7 +130,8 @@ class Loader:
         device: Any = None,
         shuffle: bool = False,
         seed: int = 0,
-        shard: tuple[int, int] | None = None,
+        shard: ShardChoice = None,
+        pad: bool | None = None,
         prefetch: int = 2,
         drop_last: bool = False,
         on_error: Literal["raise", "skip"] = "raise",
@@ -151,20 +151,24 @@ class Loader:
             )
         self._source, self._graph, self._arrays = source, graph, arrays
         self._batch_size = whole_number(batch_size, "Loader: batch_size", 1, _INT32)
-        self._shard = _shard_of(shard)
+        self._may_shard = shard is not None or (bool(shuffle) and isinstance(source, ImageFolder))
+        self._known_shard = given_shard(shard) or group_shard(self._may_shard)
         self._options = {
             "batch_size": self._batch_size,
             "device": device,
-            "seed": whole_number(seed, "Loader: seed", *_STATE_FIELDS["seed"]),
-            "shard": self.shard[0],
-            "num_shards": self.shard[1],
+            "seed": whole_number(seed, "Loader: seed", *_loader_state.FIELDS["seed"]),
+            "shard": self._known_shard or (0, 1),
+            "source_is_shard": isinstance(shard, str) and shard == "source",
+            "pad": None if pad is None else bool(pad),
             "prefetch": whole_number(prefetch, "Loader: prefetch", 1, 1024),
             "shuffle": bool(shuffle),
             "drop_last": bool(drop_last),
             "skip": on_error == "skip",
         }
         self._fallback = _native.fallback()
-        self._handle = self._new_handle()
+        self._current_handle, self._is_restored = self._new_handle(), False
+        # Where a loop that is read a batch ahead stood before its latest batch.
+        self._lagging_state: dict[str, int] | None = None
         if device is None and self._handle.length() >= 0:
             device = graph.explain().device if graph else "cpu"
         _check_arrays(arrays, device)
@@ -178,12 +182,28 @@ class Loader:
         with _policy(self._fallback):
             return _native.LoaderHandle(self._feed._source, graph, self._options | changes)
 
+    def _follow_group(self) -> None:
+        """The process group may start after the loader is made, as it does under Lightning."""
+        if self._known_shard or not (shard := group_shard(self._may_shard)):
+            return
+        state, handle = self._current_handle.next_state(), self._new_handle(shard=shard)
+        if self._is_restored:
+            handle.set_state(state)
+        else:
+            handle.set_epoch(_loader_state.as_dict(state)["epoch"])
+        self._current_handle, self._known_shard, self._options["shard"] = handle, shard, shard
+
+    @property
+    def _handle(self) -> _native.LoaderHandle:
+        self._follow_group()
+        return self._current_handle
+
     def _peek(self) -> Any:
         """The first batch of the epoch, as `opdock.Tensor`s, or None. The state stays as it is."""
-        twin = object.__new__(Loader)
+        state, twin = self.state_dict(), object.__new__(Loader)
         vars(twin).update(vars(self), _arrays="opdock", _skipped={})
-        twin._handle = self._new_handle(prefetch=1)
-        twin.load_state_dict(self.state_dict() | {"position": 0})
+        twin._current_handle = self._new_handle(prefetch=1)
+        twin.load_state_dict(state | {"position": 0})
         with contextlib.closing(iter(twin)) as batches:
             return next(batches, None)
 
@@ -205,11 +225,18 @@ class Loader:
         return self._batch_size
 
     @property
-    def shard(self) -> tuple[int, int]:
-        return self._shard
+    def shard(self) -> Shard:
+        """This process's index, and their number."""
+        self._follow_group()
+        return self._known_shard or (0, 1)
+
+    @property
+    def sampler(self) -> EpochSampler:
+        """For trainers that call `loader.sampler.set_epoch`."""
+        return EpochSampler(self.set_epoch)
 
     def __len__(self) -> int:
-        """The batches of an epoch, which are as many for every shard."""
+        """The batches of an epoch."""
         if (length := self._handle.length()) < 0:
             raise ArgumentTypeError("a loader of an iterable has no length")
         return length
@@ -217,22 +244,23 @@ class Loader:
     def __bool__(self) -> bool:
         return True
 
+    # A loop begins with its first batch, since trainers set the epoch after `iter`. In a generator,
+    # a callback's StopIteration cannot pass for the epoch's end.
     def __iter__(self) -> Generator[Any, None, None]:
-        running = self._handle.begin()
+        handle, kind = self._handle, array_class(self._arrays, "a loader")
+        lags, before = is_fetched_early(), handle.next_state()
+        running = handle.begin()
         _passes.add(running)
-        return self._batches(running)
-
-    # In a generator, a callback's StopIteration cannot pass for the epoch's end.
-    def _batches(self, running: _native.Pass) -> Generator[Any, None, None]:
-        kind = array_class(self._arrays, "a loader")
         try:
             while batch := running.next(kind):
                 fields, self.indices, skipped = batch
                 self._skipped.update((parts[0], Skipped(*parts)) for parts in skipped)
+                self._lagging_state = _loader_state.as_dict(before) if lags else None
+                before = handle.state() if lags else before
                 if self._arrays == "jax":
-                    jax = need("jax", "a loader")
-                    fields = jax.tree.map(jax.dlpack.from_dlpack, fields)
+                    fields = need("jax", "a loader").tree.map(_to_jax, fields)
                 yield fields[0] if len(fields) == 1 else tuple(fields)
+            self._lagging_state = None
         finally:
             running.close()
 
@@ -242,33 +270,30 @@ class Loader:
         return list(self._skipped.values())
 
     def set_epoch(self, epoch: int) -> None:
-        """Sets the epoch of the next loop. Without it, loops count from 0."""
-        self._handle.set_epoch(whole_number(epoch, "the epoch", *_STATE_FIELDS["epoch"]))
+        """Sets the epoch of the next loop that takes a batch. Without it, loops count from 0."""
+        self._handle.set_epoch(whole_number(epoch, "the epoch", *_loader_state.FIELDS["epoch"]))
+        if self._lagging_state and self._lagging_state["epoch"] != epoch:
+            self._lagging_state = None
 
     def state_dict(self) -> dict[str, int]:
-        """How far the consumer has come, as plain numbers. It is the same for every shard."""
-        fields = zip(_STATE_FIELDS, self._handle.state(), strict=True)
-        return {"version": _STATE_VERSION, **dict(fields)}
+        """Plain numbers that resume the loop in progress, or one that was left before its end."""
+        return dict(self._lagging_state or _loader_state.as_dict(self._handle.state()))
+
+    def next_state_dict(self) -> dict[str, int]:
+        """The state in which this loader's next loop starts, which after `break` is a new epoch."""
+        return _loader_state.as_dict(self._handle.next_state())
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Makes the next loop go on from that state, with its seed and shuffling."""
-        if not isinstance(state, Mapping):
-            raise ArgumentTypeError(f"the state is {state!r}; expected what state_dict gave")
-        version = whole_number(state.get("version", 1), "the state's version", 1, _INT32)
-        if version > _STATE_VERSION:
-            raise VersionError(f"the state has version {version}, from a newer opdock")
-        if odd := sorted(map(repr, set(state) ^ {"version", *_STATE_FIELDS})):
-            raise DataError(f"the state is not a loader's: it differs in {', '.join(odd)}")
-        self._handle.set_state(
-            tuple(whole_number(state[n], f"the state's {n}", *b) for n, b in _STATE_FIELDS.items())
-        )
+        self._handle.set_state(_loader_state.as_parts(state))
+        self._is_restored, self._lagging_state = True, None
 
     def stats(self) -> LoaderStats:
         """Says where the time goes, and which stage limits the rate."""
-        return LoaderStats(*self._handle.stats())
+        return LoaderStats(*self._current_handle.stats())
 
     def __repr__(self) -> str:
-        length = self._handle.length()
+        length = self._current_handle.length()
         return f"<opdock.Loader of {length if length >= 0 else 'any number of'} batches>"
 
     def __reduce__(self) -> Any:

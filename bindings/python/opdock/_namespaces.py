@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._errors import MissingNameError, NotFoundError
-from ._registry import list_ops, op
+from ._ops import list_ops, op
 
 
 class Namespace:

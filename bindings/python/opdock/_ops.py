@@ -1,4 +1,4 @@
-"""Operators, and operators that have been prepared."""
+"""Operators, how they are found by name, and operators that have been prepared."""
 
 from inspect import Signature
 from typing import Any, TypeVar
@@ -13,6 +13,7 @@ from ._descriptions import (
     read_description,
     read_explanation,
 )
+from ._errors import ArgumentTypeError
 from ._help import help_of, signature_of
 
 _Self = TypeVar("_Self")
@@ -77,8 +78,6 @@ class Op(_Runnable):
         return f"<opdock.Op {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from ._registry import op
-
         return op, (self.name,)
 
 
@@ -113,3 +112,36 @@ class Prepared(_Runnable):
 
 def _prepare(op: Op, device: str | None, attributes: dict[str, Any]) -> Prepared:
     return op.prepare(device=device, **attributes)
+
+
+# By name. An entry pins its plugin, so this is emptied whenever one may be going.
+_known: dict[str, Op] = {}
+
+
+def op(name: str) -> Op:
+    """The operator of that name, such as "image.sobel"."""
+    if not isinstance(name, str):
+        raise ArgumentTypeError(f"the operator's name is {name!r}; expected a string")
+    handle = _native.find(name)
+    known = _known.get(name)
+    if known is None or known._handle.identity() != handle.identity():
+        known = _known[name] = Op(handle)
+    return known
+
+
+def remember(named: Op) -> None:
+    """Makes `op` return this very object."""
+    _known[named.name] = named
+
+
+def forget(name: str | None = None) -> None:
+    """Drops an operator that is going, or all whose names have gone."""
+    listed = set(list_ops())
+    for each in list(_known):
+        if each == name or each not in listed:
+            _known.pop(each, None)
+
+
+def list_ops() -> list[str]:
+    """The name of every operator, in order."""
+    return [name for name, _ in _native.operators()]

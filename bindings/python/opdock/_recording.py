@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
-from . import _native, _registry
+from . import _native, _ops
 from ._errors import ArgumentTypeError, ArgumentValueError, Error
 from ._ops import Op, Prepared
 from ._values import as_numpy
@@ -39,10 +39,10 @@ class GraphValue:
         self._edge = edge
 
     def __add__(self, other: Any) -> Any:
-        return _registry.op("core.add")(self, other)
+        return _ops.op("core.add")(self, other)
 
     def __mul__(self, other: Any) -> Any:
-        return _registry.op("core.multiply")(self, other)
+        return _ops.op("core.multiply")(self, other)
 
     __radd__ = __add__
     __rmul__ = __mul__

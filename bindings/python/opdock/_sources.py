@@ -1,27 +1,21 @@
 """Folders and lists of files, as a loader's sources."""
 
 import array
-import codecs
+import functools
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, overload
 
 from . import _native
 from ._checks import FilePath, encoded_path, missing_as_file_error, whole_number
-from ._errors import (
-    ArgumentTypeError,
-    ArgumentValueError,
-    DataError,
-    FileError,
-    MissingFileError,
-)
+from ._errors import ArgumentTypeError, ArgumentValueError
+from ._list_files import read_list
 
 Entry = tuple[str, int | None]
 
 LISTS = (tuple, list)
-_LINE = re.compile(rb"(.*\S)[ \t]+(-?\d+)")
+SETS = (set, frozenset)
 
 
 class Files(Sequence[Entry]):
@@ -61,10 +55,17 @@ class ImageFolder(Files):
         root: Each folder in it is a class. They are numbered in sorted order.
         extensions: Those of the files to take, in any case; by default those of JPEG and PNG.
         labels: With False, it takes every image below the root, and has no classes.
+        classes: Their names, in the order of their labels, such as another folder's `classes`. The
+            folder of one may then be empty or absent.
     """
 
     def __init__(
-        self, root: FilePath, extensions: str | Iterable[str] | None = None, labels: bool = True
+        self,
+        root: FilePath,
+        extensions: str | Iterable[str] | None = None,
+        labels: bool = True,
+        *,
+        classes: Iterable[str] | Mapping[str, int] | None = None,
     ) -> None:
         if not isinstance(extensions, Iterable | None):
             raise ArgumentTypeError(
@@ -74,16 +75,18 @@ class ImageFolder(Files):
         endings = [extensions] if isinstance(extensions, str) else [*(extensions or ())]
         if extensions is not None and not endings:
             raise ArgumentValueError("ImageFolder: extensions is empty")
-        joined = bytearray().join(encoded_path(one, "an extension") + b"\0" for one in endings)
+        names = None if classes is None else _class_names(classes)
+        lists = _joined(endings, "an extension"), _joined(names or (), "ImageFolder: a class")
         folder = _expanded(root, "ImageFolder: the root")
         with missing_as_file_error(folder):
-            super().__init__(_native.list_folder(folder, joined, bool(labels)), bool(labels))
+            super().__init__(_native.list_folder(folder, *lists, bool(labels)), bool(labels))
         self._arguments = (Path(os.fsdecode(folder)).absolute(), endings or None, labels)
+        self._given_classes = names
         self.classes: list[str] = self._source.classes()
         self.class_to_idx = {name: label for label, name in enumerate(self.classes)}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ImageFolder, self._arguments
+        return functools.partial(ImageFolder, classes=self._given_classes), self._arguments
 
 
 class FileList(Files):
@@ -91,7 +94,7 @@ class FileList(Files):
 
     Args:
         files: Paths, or pairs of a path and a label; or the path of a text file whose lines are
-            each a path, white space and a label.
+            each a path and a label, with white space or a comma between them.
         labels: One for each path.
         root: Where relative paths start. By default the text file's folder, or the working one.
     """
@@ -102,14 +105,20 @@ class FileList(Files):
         labels: Iterable[int] | None = None,
         root: FilePath | None = None,
     ) -> None:
+        if labels is not None and (isinstance(labels, (*SETS, Mapping)) or isinstance(files, SETS)):
+            raise ArgumentTypeError(
+                "FileList: labels= pairs up with the files by position, so both must be lists; a "
+                "dict of path to label goes in files="
+            )
+        prefix = b"" if root is None else _expanded(root, "FileList: the root")
         if isinstance(files, str | bytes | os.PathLike):
             listing = Path(os.fsdecode(_expanded(files, "FileList: the list's path")))
-            files, root = _read_list(listing), listing.parent if root is None else root
+            prefix = os.fsencode(listing.parent) if root is None else prefix
+            files = read_list(listing, prefix)
         elif (items := items_of(files)) is not None:
             files = items
         else:
             raise ArgumentTypeError(f"FileList: files is {files!r}; expected paths")
-        prefix = b"" if root is None else _expanded(root, "FileList: the root")
         paths, known = _join(files, prefix + b"/" if prefix[-1:] not in b"/" else prefix)
         count = paths.count(0)
         if labels is not None:
@@ -129,11 +138,32 @@ class FileList(Files):
 
 def items_of(source: Any) -> Iterable[Any] | None:
     """Also those of a dict, and of a dataset that has only an index and a length."""
+    # The order of a set differs from process to process, and so would shards and states.
+    if isinstance(source, SETS):
+        return sorted(source, key=str)
     if isinstance(source, Iterable):
         return source.items() if isinstance(source, Mapping) else source
     if (item_at := getattr(source, "__getitem__", None)) is None:
         return None
     return map(item_at, range(len(source))) if isinstance(source, Sized) else iter(source)
+
+
+def _class_names(classes: Any) -> list[str]:
+    if isinstance(classes, Mapping) and set(classes.values()) == set(range(len(classes))):
+        classes = sorted(classes, key=classes.__getitem__)
+    is_unordered = isinstance(classes, (*SETS, Mapping))
+    if is_unordered or isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
+        raise ArgumentTypeError(
+            f"ImageFolder: classes is {classes!r}; expected a list of names in the order of their "
+            "labels, or a dict of the labels 0, 1 and so on"
+        )
+    if not (names := list(classes)):
+        raise ArgumentValueError("ImageFolder: classes is empty")
+    return names
+
+
+def _joined(names: Iterable[Any], subject: str) -> bytearray:
+    return bytearray().join(encoded_path(name, subject) + b"\0" for name in names)
 
 
 def _expanded(path: Any, name: str) -> bytes:
@@ -161,23 +191,3 @@ def _join(files: Iterable[Any], prefix: bytes) -> "tuple[bytearray, array.array[
         paths += encoded
         paths.append(0)
     return paths, labels
-
-
-def _read_list(path: Path) -> Iterator[tuple[bytes, int]]:
-    try:
-        text = path.read_bytes()
-    except OSError as error:
-        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
-        raise kind(f"{path}: cannot read the list of files: {error.strerror}") from None
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = text.decode("utf-16", errors="replace").encode()
-    if not (text := text.removeprefix(codecs.BOM_UTF8)).strip():
-        raise DataError(f"{path}: the list of files is empty")
-    for number, line in enumerate(text.splitlines(), 1):
-        if found := _LINE.fullmatch(line.strip()):
-            yield found[1], int(found[2])
-        elif line.strip():
-            shown = line[:80].decode(errors="replace")
-            raise DataError(
-                f"{path}: line {number} is {shown!r}; expected a path and an integer label"
-            )

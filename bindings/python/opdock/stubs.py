@@ -12,8 +12,8 @@ import sys
 from inspect import Parameter
 from typing import Any
 
-from ._ops import Op
-from ._registry import list_ops, load, op
+from ._ops import Op, list_ops, op
+from ._plugins import load
 
 _HEADER = """\
 # Written by opdock.stubs.

@@ -4,30 +4,25 @@ from . import _bridging
 
 _bridging.need_extra("torch")
 
-import itertools
 import threading
+import uuid
 from typing import Any
 
 import torch
 
-from ._ops import Op
+from ._ops import Op, list_ops
 from ._torch_autograd import Backward, autograd_kernel
 from ._torch_kernels import Kernels
+from ._torch_names import Variant
 
 __all__ = ["op"]
 
 _library = torch.library.Library("opdock", "FRAGMENT")
 _lock = threading.RLock()
 _registered: dict[tuple[int, int | None, bool], str] = {}
-
-
-def _free_name(words: list[str]) -> str:
-    """An operator that is defined again, under an old name, is another operator."""
-    first = "_".join(words).replace(".", "_")
-    first = first if first[0].isalpha() else f"op{first}"
-    others = (f"{first}_{number}" for number in itertools.count(2))
-    taken = set(_registered.values())
-    return next(each for each in itertools.chain([first], others) if each not in taken)
+# Short names that an operator has beside its own, for as long as no other could mean them.
+_aliases: dict[str, Any] = {}
+_claimed: set[str] = set()
 
 
 def _tags(found: Op) -> list[Any]:
@@ -42,19 +37,37 @@ def _overload(name: str) -> Any:
     return getattr(torch.ops.opdock, name).default
 
 
+def _define(library: Any, name: str, kernels: Kernels, rule: Backward | None) -> None:
+    library.define(name + kernels.schema(), tags=_tags(kernels.op))
+    overload = _overload(name)
+    library.impl(name, kernels.run, "CompositeExplicitAutograd")
+    library.impl(name, autograd_kernel(kernels, overload, rule), "Autograd", with_keyset=True)
+    torch.library.register_fake(overload, kernels.fake, lib=library)
+
+
+def _has_rival(variant: Variant) -> bool:
+    short = variant.short_name()
+    others = (Variant(name, None, False) for name in list_ops() if name != variant.name)
+    return short in _claimed or any(other.short_name() == short for other in others)
+
+
 def _register(found: Op, backward: Op | None, batch: bool) -> str:
     kernels = Kernels(found, batch)
     rule = None
     if backward is not None:
         rule = Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
-    name = _free_name(
-        [found.name, *["batch"] * batch, *(["by", backward.name] if backward else [])]
-    )
-    _library.define(name + kernels.schema(), tags=_tags(found))
-    overload = _overload(name)
-    _library.impl(name, kernels.run, "CompositeExplicitAutograd")
-    _library.impl(name, autograd_kernel(kernels, overload, rule), "Autograd", with_keyset=True)
-    torch.library.register_fake(overload, kernels.fake, lib=_library)
+    variant = Variant(found.name, backward.name if backward else None, batch)
+    name, short = variant.own_name(), variant.short_name()
+    if name in _registered.values():
+        # Only this process can tell a second operator of one name from the first.
+        name = f"{short}_{uuid.uuid4().hex}"
+    elif short in _aliases:
+        _aliases.pop(short)._destroy()
+    elif name != short and not _has_rival(variant):
+        _aliases[short] = torch.library.Library("opdock", "FRAGMENT")
+        _define(_aliases[short], short, kernels, rule)
+    _claimed.add(short)
+    _define(_library, name, kernels, rule)
     return name
 
 

@@ -1,44 +1,11 @@
-"""Finds operators, and loads and unloads plugins."""
+"""Loads and unloads plugins."""
 
 from types import TracebackType
 
 from . import _native
 from ._checks import FilePath, encoded_path, missing_as_file_error
 from ._descriptions import PluginInfo
-from ._errors import ArgumentTypeError
-from ._ops import Op
-
-# By name. An entry pins its plugin, so this is emptied whenever one may be going.
-_known: dict[str, Op] = {}
-
-
-def op(name: str) -> Op:
-    """The operator of that name, such as "image.sobel"."""
-    if not isinstance(name, str):
-        raise ArgumentTypeError(f"the operator's name is {name!r}; expected a string")
-    handle = _native.find(name)
-    known = _known.get(name)
-    if known is None or known._handle.identity() != handle.identity():
-        known = _known[name] = Op(handle)
-    return known
-
-
-def remember(named: Op) -> None:
-    """Makes `op` return this very object."""
-    _known[named.name] = named
-
-
-def forget(name: str | None = None) -> None:
-    """Drops an operator that is going, or all whose names have gone."""
-    listed = set(list_ops())
-    for each in list(_known):
-        if each == name or each not in listed:
-            _known.pop(each, None)
-
-
-def list_ops() -> list[str]:
-    """The name of every operator, in order."""
-    return [name for name, _ in _native.operators()]
+from ._ops import forget
 
 
 def plugins() -> list[PluginInfo]:
