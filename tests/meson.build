@@ -76,7 +76,7 @@ sources = files(
   'runtime/loader_test.cpp',
   'runtime/loading_test.cpp',
   'runtime/pool_test.cpp',
-  'runtime/precedent_test.cpp',
+  'runtime/replay_test.cpp',
   'runtime/services_test.cpp',
   'runtime/starvation_test.cpp',
   'runtime/stream_test.cpp',

@@ -3,7 +3,7 @@
 
 #include "c_api/host_table.hpp"
 #include "device/trace.hpp"
-#include "dispatch/account.hpp"
+#include "dispatch/call_report.hpp"
 #include "dispatch/direct.hpp"
 #include "dispatch/fallback.hpp"
 #include "dispatch/run.hpp"
@@ -123,5 +123,5 @@ od_status od_infer(od_prepared* prepared, int64_t batch_size, const od_tensor* c
 }
 
 void od_explanation_release(od_explanation* explanation) {
-  delete static_cast<Account*>(explanation);
+  delete static_cast<CallReport*>(explanation);
 }

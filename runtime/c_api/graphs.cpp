@@ -152,18 +152,18 @@ od_status od_graph_explain(const od_graph* graph, const DLDevice* input_devices,
     const od_graph_options asked = read_options(options);
     const size_t inputs = explained.definition().inputs.size();
     if (num_inputs != 0) check_count(inputs, num_inputs, "input");
-    Situation situation{nullptr, {}, (asked.flags & OD_GRAPH_LEAVE_OUTPUTS) != 0};
+    RunDevices devices{nullptr, {}, (asked.flags & OD_GRAPH_LEAVE_OUTPUTS) != 0};
     for (const DLDevice device : list_of(input_devices, num_inputs, "input_devices")) {
-      situation.inputs.push_back(&find_device(home_of(device)));
+      devices.inputs.push_back(&find_device(home_of(device)));
     }
-    situation.inputs.resize(inputs, &host_device());
-    situation.device = asked.device != nullptr ? &find_device(*asked.device)
-                                               : &explained.default_device(situation.inputs);
-    result = new Report(explained.optimised(), explained.schedule(situation));
+    devices.inputs.resize(inputs, &host_device());
+    devices.device = asked.device != nullptr ? &find_device(*asked.device)
+                                             : &explained.default_device(devices.inputs);
+    result = new GraphReport(explained.optimised(), explained.schedule(devices));
   });
 }
 
-void od_graph_plan_release(od_graph_plan* plan) { delete static_cast<Report*>(plan); }
+void od_graph_plan_release(od_graph_plan* plan) { delete static_cast<GraphReport*>(plan); }
 
 od_status od_graph_run(const od_graph* graph, int64_t batch_size, const od_tensor* const* inputs,
                        int32_t num_inputs, od_tensor** outputs, int32_t num_outputs,

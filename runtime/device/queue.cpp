@@ -8,8 +8,8 @@
 namespace od::rt {
 namespace {
 
-struct HeldByGraph final : Tracked {
-  std::vector<Ref<Tracked>> objects;
+struct HeldByGraph final : Resource {
+  std::vector<Ref<Resource>> objects;
 };
 
 thread_local const Queue* collecting = nullptr;
@@ -42,10 +42,10 @@ void Queue::use(Storage* storage, Access access) {
   hold(*storage, access);
 }
 
-void Queue::hold(Tracked& object, Access access) {
+void Queue::hold(Resource& object, Access access) {
   constexpr size_t kUsual = 8;
   held_.reserve(kUsual);
-  held_.push_back({Ref<Tracked>(&object), access});
+  held_.push_back({Ref<Resource>(&object), access});
 }
 
 Ref<Storage> Queue::allocate(Memory kind, size_t bytes) {

@@ -31,7 +31,7 @@ class Queue {
   void use(Storage* storage, Access access);
   // Keeps the object until the work queued before the next commit is done. Under capture, the
   // graph keeps it.
-  void hold(Tracked& object, Access access = Access::kRead);
+  void hold(Resource& object, Access access = Access::kRead);
 
   // Under capture, memory that belongs to the graph and to no pool.
   Ref<Storage> allocate(Memory kind, size_t bytes);
@@ -53,7 +53,7 @@ class Queue {
 
  private:
   struct Held {
-    Ref<Tracked> object;
+    Ref<Resource> object;
     Access access;
   };
 

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "backends/backend.hpp"
-#include "device/tracked.hpp"
+#include "device/resource.hpp"
 
 namespace od::rt {
 
 class Queue;
 
-class Storage : public Tracked {
+class Storage : public Resource {
  public:
   [[nodiscard]] std::byte* data() const { return data_; }
   // Null unless the memory is in a Vulkan buffer.

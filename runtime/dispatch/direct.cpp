@@ -30,12 +30,12 @@ struct Extent {
 // These two return the bit of the tensor's dtype, or 0 where this path declines it.
 [[gnu::noinline]] od_dtypes look_closely(const DLTensor& tensor, bool may_stride, Extent& extent,
                                          uint32_t& traits) {
-  Facts facts;
-  if (inspect(tensor, facts) != nullptr || !facts.plain || !facts.aligned) return 0;
-  if (!facts.compact && !may_stride) return 0;
-  if (!facts.compact) traits |= OD_KERNEL_STRIDED;
-  extent = {facts.low, facts.high};
-  return facts.dtype_bit & (OD_OTHER_DTYPE - 1);
+  TensorInfo info;
+  if (inspect(tensor, info) != nullptr || !info.plain || !info.aligned) return 0;
+  if (!info.compact && !may_stride) return 0;
+  if (!info.compact) traits |= OD_KERNEL_STRIDED;
+  extent = {info.low, info.high};
+  return info.dtype_bit & (OD_OTHER_DTYPE - 1);
 }
 
 // Passes a compact, aligned tensor of a modest size in a few instructions.

@@ -51,7 +51,7 @@ class Execution {
   [[nodiscard]] bool is_large() const {
     int64_t bytes = 0;
     for (const Operand& input : inputs_.table().cells()) {
-      bytes += std::min(input.facts.bytes, kParallelBytes);
+      bytes += std::min(input.info.bytes, kParallelBytes);
     }
     for (int64_t at = 0; at < outputs_.count() * inputs_.batch_size(); ++at) {
       const View output = out_.at(0)[at];
@@ -61,7 +61,7 @@ class Execution {
   }
 
   void invoke(int64_t sample) {
-    plan_.setting.check_wanted();
+    plan_.context.check_wanted();
     Invocation invocation(plan_.prepared);
     od_call& call = invocation.call;
     call.inputs = in_.at(sample);
@@ -76,7 +76,7 @@ class Execution {
     services_.describe(call);
     invocation.services = &services_;
     invocation.is_run = true;
-    invocation.cancelled = plan_.setting.cancelled;
+    invocation.cancelled = plan_.context.cancelled;
     if (by_sample_) invocation.only_sample = sample;
     const FallbackScope policy(call.fallback);
     const od_status status = call_plugin(plan_.kernel->run, &call);

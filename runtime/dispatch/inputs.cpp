@@ -75,11 +75,11 @@ void Inputs::check_dtype(int index) {
          "; expected ", expected);
   };
   if (allowed != 0) {
-    if ((allowed & operand.facts.dtype_bit) == 0) refuse(names_of(allowed));
+    if ((allowed & operand.info.dtype_bit) == 0) refuse(names_of(allowed));
   } else if (dtype_input_ < 0) {
-    if ((op_.call_dtypes() & operand.facts.dtype_bit) == 0) refuse(names_of(op_.call_dtypes()));
+    if ((op_.call_dtypes() & operand.info.dtype_bit) == 0) refuse(names_of(op_.call_dtypes()));
     dtype_input_ = index;
-    dtype_ = operand.facts.dtype_bit;
+    dtype_ = operand.info.dtype_bit;
   } else if (const DLDataType lead = table_(dtype_input_, 0).view().dtype();
              !same(lead, operand.view().dtype())) {
     refuse(text(name_of(lead), ", as ", op_.inputs().label(dtype_input_), " has"));
@@ -105,11 +105,11 @@ std::optional<DLDevice> Inputs::device() const {
     const Parameter& parameter = op_.inputs()[index];
     if (parameter.is(OD_ARG_HOST) || !table_(index, 0)) continue;
     if (parameter.is(OD_ARG_SHAPE_ONLY)) {
-      if (!of_shape) of_shape = table_(index, 0).facts.device;
+      if (!of_shape) of_shape = table_(index, 0).info.device;
       continue;
     }
     for (int64_t sample = 0; sample < batch_size(); ++sample) {
-      const DLDevice device = table_(index, sample).facts.device;
+      const DLDevice device = table_(index, sample).info.device;
       if (!found) {
         found = device;
         found_in = index;

@@ -67,8 +67,8 @@ void Outputs::take(int index, int64_t sample, const od_tensor* tensor, const Sha
   const char* problem = try_operand(tensor, result, plan_.arena);
   if (problem == nullptr) problem = why_unwritable(result);
   if (problem != nullptr) refuse_tensor(tensor, label(index), problem, sample);
-  if (!same(result.facts.device, home(index).id())) {
-    fail_sample(OD_ERROR_VALUE, sample, label(index), " is on ", device_name(result.facts.device),
+  if (!same(result.info.device, home(index).id())) {
+    fail_sample(OD_ERROR_VALUE, sample, label(index), " is on ", device_name(result.info.device),
                 parameter(index).is(OD_ARG_HOST) ? ", but it is host-side, and so on "
                                                  : ", but the call is on ",
                 home(index).name());
@@ -82,9 +82,9 @@ void Outputs::take(int index, int64_t sample, const od_tensor* tensor, const Sha
 void Outputs::check_distinct() {
   std::pmr::vector<const Slot*> given(&plan_.arena);
   for (const Slot& slot : slots_.cells()) {
-    if (slot.result && slot.result.facts.bytes > 0) given.push_back(&slot);
+    if (slot.result && slot.result.info.bytes > 0) given.push_back(&slot);
   }
-  std::ranges::sort(given, {}, [](const Slot* slot) { return slot->result.facts.low; });
+  std::ranges::sort(given, {}, [](const Slot* slot) { return slot->result.info.low; });
   const auto name = [&](const Slot* slot) {
     const int64_t cell = slot - slots_.cells().data();
     std::string text = label(static_cast<int>(cell / slots_.columns()));
@@ -94,18 +94,17 @@ void Outputs::check_distinct() {
   const Slot* previous = nullptr;
   const Slot* furthest = nullptr;
   for (const Slot* slot : given) {
-    const Facts& facts = slot->result.facts;
+    const TensorInfo& info = slot->result.info;
     for (const Slot* other : {previous, furthest}) {
       if (other == nullptr) continue;
-      const Facts& earlier = other->result.facts;
-      if (earlier.overlaps(facts) &&
-          (earlier.compact || facts.compact || earlier.low == facts.low)) {
+      const TensorInfo& earlier = other->result.info;
+      if (earlier.overlaps(info) && (earlier.compact || info.compact || earlier.low == info.low)) {
         fail(OD_ERROR_VALUE, "two of the given outputs overlap: ", name(std::min(slot, other)),
              " and ", name(std::max(slot, other)));
       }
     }
     previous = slot;
-    if (furthest == nullptr || facts.high > furthest->result.facts.high) furthest = slot;
+    if (furthest == nullptr || info.high > furthest->result.info.high) furthest = slot;
   }
 }
 
@@ -195,7 +194,7 @@ void Outputs::make_result(int index, int64_t sample) {
 
 const char* Outputs::why_stand_in(int index, int64_t sample, const Operand& result) {
   if (is_staged(index)) return reason::kFallback;
-  if (const char* unfit = plan_.why_unfit(parameter(index), result.facts)) return unfit;
+  if (const char* unfit = plan_.why_unfit(parameter(index), result.info)) return unfit;
   if (slots_(index, sample).made) return nullptr;
   if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
   const Overlaps::Kind overlap = overlaps_->of(result, sample);
@@ -211,23 +210,23 @@ void Outputs::make_work(int index, int64_t sample) {
     slot.stand_in = make_tensor(plan_.queues, home(index), shapes_(index, sample),
                                 is_staged(index) ? Memory::kPinned : Memory::kDevice);
     slot.work = slot.stand_in->operand();
-    plan_.note_copy(plan_.op.outputs(), index, why, slot.work.facts.device, home(index).id(),
-                    slot.work.facts.bytes);
+    plan_.note_copy(plan_.op.outputs(), index, why, slot.work.info.device, home(index).id(),
+                    slot.work.info.bytes);
   }
   if (!slot.work.is_on_host()) plan_.queues.on(home(index)).use(slot.work.storage, Access::kWrite);
 }
 
 // What `open` would copy, without making anything.
 void Outputs::explain(int index) {
-  if (!plan_.account) return;
+  if (!plan_.report) return;
   const bool uniform = lie_back_to_back(index);
   for (int64_t sample = 0; sample < samples(index); ++sample) {
     const Shape& shape = shapes_(index, sample);
     const Operand& result = slots_(index, sample).result;
-    if (!shape.known() || plan_.has(OD_KERNEL_MAKES_OUTPUTS)) plan_.account->is_complete = 0;
+    if (!shape.known() || plan_.has(OD_KERNEL_MAKES_OUTPUTS)) plan_.report->is_complete = 0;
     if (!shape.known() && !result) continue;
-    Facts fresh{};
-    fresh.bytes = result ? result.facts.bytes : bytes_of(shape);
+    TensorInfo fresh{};
+    fresh.bytes = result ? result.info.bytes : bytes_of(shape);
     fresh.first = uniform ? sample * fresh.bytes : 0;
     fresh.compact = fresh.aligned = true;
     const char* why =
@@ -239,7 +238,7 @@ void Outputs::explain(int index) {
   }
 }
 
-void Outputs::settle_shape(int index, int64_t sample, const Shape& shape) {
+void Outputs::confirm_shape(int index, int64_t sample, const Shape& shape) {
   Shape& known = shapes_(index, sample);
   if (known.known() && !same_shapes(known, shape)) {
     fail(OD_ERROR_VALUE, "the kernel made ", label(index), " as ", describe(shape),
@@ -253,7 +252,7 @@ void Outputs::settle_shape(int index, int64_t sample, const Shape& shape) {
 
 const od_tensor* Outputs::allocate(int index, int64_t sample, const Shape& shape,
                                    DeferringMutex& mutex) {
-  settle_shape(index, sample, shape);
+  confirm_shape(index, sample, shape);
   const Slot& slot = slots_(index, sample);
   if (!slot.result && plan_.options.allocate != nullptr) call_allocator(index, sample);
   const std::scoped_lock lock(mutex);
@@ -272,24 +271,24 @@ const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, Deferr
     fail(error.code(), "the kernel's ", label(index), error.what());
   }
   const Shape shape(handed.view());
-  const Facts& facts = handed.facts;
+  const TensorInfo& info = handed.info;
   const Device& expected = parameter(index).is(OD_ARG_HOST) ? host_device() : *plan_.kernel_device;
-  if (!same(facts.device, expected.id())) {
-    fail(OD_ERROR_VALUE, "the kernel made ", label(index), " on ", device_name(facts.device),
+  if (!same(info.device, expected.id())) {
+    fail(OD_ERROR_VALUE, "the kernel made ", label(index), " on ", device_name(info.device),
          "; expected ", expected.name());
   }
-  settle_shape(index, sample, shape);
+  confirm_shape(index, sample, shape);
 
   // The caller is promised a compact tensor of its own, which it may write.
   const bool may_pass_on = !slot.result && plan_.options.allocate == nullptr && !is_staged(index) &&
-                           facts.compact && facts.aligned && !handed.is_read_only();
+                           info.compact && info.aligned && !handed.is_read_only();
   // It ends after the locks, and on a device after the copy that is queued from it.
   TensorPtr tensor;
   if (may_pass_on || !expected.is_host()) {
     tensor = std::move(foreign).adopt(&plan_.op.plugin());
-    handed = {tensor->get(), tensor->storage(), tensor->facts()};
+    handed = {tensor->get(), tensor->storage(), tensor->info()};
   }
-  if (may_pass_on && handed.storage->is_owned() && facts.plain) {
+  if (may_pass_on && handed.storage->is_owned() && info.plain) {
     const std::scoped_lock lock(mutex);
     if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
     if (overlaps_->of(handed, sample) == Overlaps::Kind::kNone) {
@@ -302,8 +301,8 @@ const od_tensor* Outputs::set(int index, int64_t sample, Foreign foreign, Deferr
   allocate(index, sample, shape, mutex);
   const std::scoped_lock lock(mutex);
   copy(plan_.queues, slot.work, handed);
-  plan_.note_copy(plan_.op.outputs(), index, reason::kHandedOver, facts.device,
-                  slot.work.facts.device, facts.bytes);
+  plan_.note_copy(plan_.op.outputs(), index, reason::kHandedOver, info.device,
+                  slot.work.info.device, info.bytes);
   return slot.work.tensor;
 }
 

@@ -56,7 +56,7 @@ class Outputs {
 
   void take(int index, int64_t sample, const od_tensor* tensor, const Shape& shape);
   void check_distinct();
-  void settle_shape(int index, int64_t sample, const Shape& shape);
+  void confirm_shape(int index, int64_t sample, const Shape& shape);
   void call_allocator(int index, int64_t sample);
   bool lie_back_to_back(int index);
   void make_results(int index);

@@ -3,14 +3,14 @@
 
 #include <memory>
 
-#include "dispatch/account.hpp"
+#include "dispatch/call_report.hpp"
 #include "dispatch/prepared.hpp"
 #include "tensor/tensor.hpp"
 
 namespace od::rt {
 
 // What a graph sets for the call of a node. Each is optional.
-struct Setting {
+struct CallContext {
   Device* device = nullptr;  // in place of the prepared one
   HostCache* host_cache = nullptr;
   const std::atomic<bool>* cancelled = nullptr;
@@ -21,26 +21,26 @@ struct Setting {
 };
 
 struct Plan {
-  Plan(Prepared& of, const od_run_options* asked, const Setting& set);
+  Plan(Prepared& of, const od_run_options* asked, const CallContext& set);
 
   [[nodiscard]] bool is_dry() const { return (options.flags & OD_RUN_DRY) != 0; }
   [[nodiscard]] bool has(uint64_t trait) const { return (kernel->traits & trait) != 0; }
 
   // Returns why the kernel cannot take a tensor that lies on its device, or nullptr.
-  [[nodiscard]] const char* why_unfit(const Parameter& parameter, const Facts& facts) const;
+  [[nodiscard]] const char* why_unfit(const Parameter& parameter, const TensorInfo& info) const;
 
   void note_copy(const Parameters& parameters, int index, const char* reason, DLDevice from,
                  DLDevice to, int64_t bytes) const {
-    if (account) account->note_copy(parameters.label(index), reason, from, to, bytes);
+    if (report) report->note_copy(parameters.label(index), reason, from, to, bytes);
   }
 
   Prepared& prepared;
   Op& op;
   od_run_options options;
-  Setting setting;
+  CallContext context;
   Arena arena;
   Queues queues;
-  std::unique_ptr<Account> account;  // only if the caller asked for one
+  std::unique_ptr<CallReport> report;  // only if the caller asked for one
 
   Device* device = nullptr;         // the call's: where its outputs end up
   Device* kernel_device = nullptr;  // that, or the host

@@ -11,7 +11,7 @@
 #include <memory>
 #include <span>
 
-#include "tensor/facts.hpp"
+#include "tensor/info.hpp"
 
 namespace od::rt {
 

@@ -11,7 +11,7 @@ struct od_prepared {};
 
 namespace od::rt {
 
-class Prepared final : public od_prepared, public Tracked {
+class Prepared final : public od_prepared, public Resource {
  public:
   // Without a device, each call finds its own.
   // Without `only_kernel`, any of the operator's may take it.

@@ -27,11 +27,11 @@ void check_capture(Plan& plan, const Outputs& outputs) {
 void run_samples(Plan& plan, Inputs& inputs, od_tensor** tensors, int num_outputs) {
   select_device(plan, inputs);
   Staging staging(plan, inputs);
-  staging.settle_host_inputs();
+  staging.stage_host_inputs();
   Outputs outputs(plan, tensors, infer_shapes(plan.prepared, inputs, num_outputs, plan.arena));
   select_kernel(plan, inputs, outputs);
   if (!plan.is_dry()) check_capture(plan, outputs);
-  staging.settle_other_inputs();
+  staging.stage_other_inputs();
   outputs.open(inputs);
   if (plan.is_dry()) return;
   staging.wait();
@@ -45,19 +45,19 @@ void run_samples(Plan& plan, Inputs& inputs, od_tensor** tensors, int num_output
 
 void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs, int num_inputs,
          od_tensor** outputs, int num_outputs, const od_run_options* options,
-         const Setting& setting) {
+         const CallContext& context) {
   const Span span(OD_SPAN_CALL, prepared.op().name());
-  Plan plan(prepared, options, setting);
+  Plan plan(prepared, options, context);
   Inputs checked(plan.op, batch_size, inputs, num_inputs, true, plan.arena);
   plan.op.outputs().check_count(num_outputs);
   if (batch_size > 0) {
     run_samples(plan, checked, outputs, num_outputs);
   } else if (plan.op.outputs().any(OD_ARG_PER_BATCH)) {
     fail(OD_ERROR_VALUE, "the batch is empty; expected at least one sample");
-  } else if (plan.account) {
-    plan.account->device = plan.account->kernel_device = prepared.blank_call().device;
+  } else if (plan.report) {
+    plan.report->device = plan.report->kernel_device = prepared.blank_call().device;
   }
-  if (plan.account) *plan.options.explanation = plan.account.release();
+  if (plan.report) *plan.options.explanation = plan.report.release();
 }
 
 }  // namespace od::rt

@@ -8,6 +8,6 @@ namespace od::rt {
 // od_run_batch. Its errors do not name the operator.
 void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs, int num_inputs,
          od_tensor** outputs, int num_outputs, const od_run_options* options,
-         const Setting& setting = {});
+         const CallContext& context = {});
 
 }  // namespace od::rt

@@ -26,9 +26,9 @@ class Selection {
     return false;
   }
 
-  void write_account(Account& account) const {
+  void write_report(CallReport& report) const {
     for (size_t at = 0; at < refusals_.size(); ++at) {
-      account.note_kernel(plan_.op.kernels()[at]->name, refusal(at));
+      report.note_kernel(plan_.op.kernels()[at]->name, refusal(at));
     }
   }
 
@@ -101,7 +101,7 @@ void apply_policy(Plan& plan, const Selection& selection) {
 
 void select_device(Plan& plan, const Inputs& inputs) {
   const std::optional<DLDevice> of_inputs = inputs.device();
-  plan.device = plan.setting.device != nullptr ? plan.setting.device : plan.prepared.device();
+  plan.device = plan.context.device != nullptr ? plan.context.device : plan.prepared.device();
   if (plan.device == nullptr) plan.device = of_inputs ? &find_device(*of_inputs) : &host_device();
   const std::optional<DLDevice> of_stream = plan.queues.stream_device();
   if (!of_stream || plan.device->is_host() || same(*of_stream, plan.device->id())) return;
@@ -118,12 +118,12 @@ void select_kernel(Plan& plan, Inputs& inputs, Outputs& outputs) {
   }
   // An operator with nothing on the device loses nothing by running on the CPU.
   const bool is_fallback = plan.kernel_device != plan.device && plan.op.uses_device();
-  if (plan.account) {
-    selection.write_account(*plan.account);
-    plan.account->device = plan.device->id();
-    plan.account->kernel_device = plan.kernel_device->id();
-    plan.account->is_fallback = is_fallback ? 1 : 0;
-    plan.account->kernel_calls = plan.has(OD_KERNEL_BATCH) ? 1 : inputs.batch_size();
+  if (plan.report) {
+    selection.write_report(*plan.report);
+    plan.report->device = plan.device->id();
+    plan.report->kernel_device = plan.kernel_device->id();
+    plan.report->is_fallback = is_fallback ? 1 : 0;
+    plan.report->kernel_calls = plan.has(OD_KERNEL_BATCH) ? 1 : inputs.batch_size();
   }
   if (is_fallback && !plan.is_dry()) apply_policy(plan, selection);
 }

@@ -29,7 +29,7 @@ const od_tensor* RunServices::set_output(int output, int64_t sample, Foreign ten
 
 TensorPtr RunServices::retain(const Operand& operand, const Tensor* owned) {
   const std::scoped_lock lock(mutex_);
-  Device& device = find_device(operand.facts.device);
+  Device& device = find_device(operand.info.device);
   const TensorPtr copy = owned == nullptr ? copy_to(queues_, device, operand) : nullptr;
   TensorPtr kept = (copy ? *copy : *owned).share(DLPACK_FLAG_BITMASK_READ_ONLY);
   // The plugin may use it on another stream before the call ends, and so before the call's own

@@ -59,9 +59,9 @@ bool expose_elements(const Op& op, Inputs& inputs, std::vector<TensorPtr>& copie
   for (int index = 0; index < inputs.count(); ++index) {
     if (!op.inputs()[index].is(OD_ARG_SETS_SHAPE)) continue;
     inputs.each_distinct(index, [&](Operand& operand) {
-      const bool has_data = operand.facts.bytes == 0 || operand.view().data() != nullptr;
+      const bool has_data = operand.info.bytes == 0 || operand.view().data() != nullptr;
       readable = readable && has_data && operand.is_on_host();
-      if (!readable || (operand.facts.compact && operand.facts.aligned)) return;
+      if (!readable || (operand.info.compact && operand.info.aligned)) return;
       Queues none(nullptr, memory);
       operand = copies.emplace_back(copy_to(none, host_device(), operand))->operand();
     });

@@ -4,7 +4,7 @@
 
 namespace od::rt {
 
-void Staging::settle_host_inputs() {
+void Staging::stage_host_inputs() {
   if (!plan_.op.inputs().any(OD_ARG_HOST)) return;
   for (int index = 0; index < inputs_.count(); ++index) {
     if (!plan_.op.inputs()[index].is(OD_ARG_HOST) || !inputs_(index, 0)) continue;
@@ -15,12 +15,12 @@ void Staging::settle_host_inputs() {
       }
     }
     inputs_.each_distinct(
-        index, [&](Operand& operand) { settle(index, operand, host_device(), reason::kHostSide); });
+        index, [&](Operand& operand) { stage(index, operand, host_device(), reason::kHostSide); });
   }
   wait();
 }
 
-void Staging::settle_other_inputs() {
+void Staging::stage_other_inputs() {
   Device& target = *plan_.kernel_device;
   const char* why_moved = plan_.kernel_device == plan_.device ? reason::kMoved : reason::kFallback;
   const auto each_input = [&](const auto& visit) {
@@ -33,21 +33,21 @@ void Staging::settle_other_inputs() {
   if (!target.is_host() && !plan_.is_dry()) {
     Queue& queue = plan_.queues.on(target);
     each_input([&](int /*index*/, const Operand& operand) {
-      if (same(operand.facts.device, target.id())) queue.use(operand.storage, Access::kRead);
+      if (same(operand.info.device, target.id())) queue.use(operand.storage, Access::kRead);
     });
   }
-  each_input([&](int index, Operand& operand) { settle(index, operand, target, why_moved); });
+  each_input([&](int index, Operand& operand) { stage(index, operand, target, why_moved); });
 }
 
-void Staging::settle(int index, Operand& operand, Device& target, const char* why_moved) {
+void Staging::stage(int index, Operand& operand, Device& target, const char* why_moved) {
   const Parameter& parameter = plan_.op.inputs()[index];
-  const bool moves = !same(operand.facts.device, target.id());
-  const char* why = moves ? why_moved : plan_.why_unfit(parameter, operand.facts);
+  const bool moves = !same(operand.info.device, target.id());
+  const char* why = moves ? why_moved : plan_.why_unfit(parameter, operand.info);
   if (why == nullptr) return;
-  Device& source = find_device(operand.facts.device);
-  plan_.note_copy(plan_.op.inputs(), index, why, source.id(), target.id(), operand.facts.bytes);
+  Device& source = find_device(operand.info.device);
+  plan_.note_copy(plan_.op.inputs(), index, why, source.id(), target.id(), operand.info.bytes);
   if (plan_.is_dry() && !parameter.is(OD_ARG_HOST)) {
-    operand.facts.bytes = 0;  // as after the copy, it overlaps no output
+    operand.info.bytes = 0;  // as after the copy, it overlaps no output
     return;
   }
   if (moves && target.is_host()) {

@@ -11,14 +11,14 @@ class Staging {
   Staging(Plan& plan, Inputs& inputs) : plan_(plan), inputs_(inputs), copies_(&plan.arena) {}
 
   // Before the shape rule. They are readable on return.
-  void settle_host_inputs();
+  void stage_host_inputs();
   // Once there is a kernel. What comes to the host is only queued.
-  void settle_other_inputs();
+  void stage_other_inputs();
   // Waits, once a stream, for what is on its way to the host.
   void wait();
 
  private:
-  void settle(int index, Operand& operand, Device& target, const char* why_moved);
+  void stage(int index, Operand& operand, Device& target, const char* why_moved);
 
   Plan& plan_;
   Inputs& inputs_;

@@ -60,14 +60,14 @@ bool takes_call_dtype(const Parameter& parameter) {
 class Execution {
  public:
   Execution(const Graph& graph, int64_t batch_size, std::span<od_tensor*> outputs,
-            const od_graph_options& options, const GraphSetting& setting)
+            const od_graph_options& options, const GraphContext& context)
       : graph_(graph),
         definition_(graph.optimised()),
         batch_size_(batch_size),
         outputs_(outputs),
         options_(options),
-        setting_(setting),
-        host_cache_(setting.host_cache != nullptr ? setting.host_cache
+        context_(context),
+        host_cache_(context.host_cache != nullptr ? context.host_cache
                                                   : &own_cache_.emplace(HostCache::Origin::kHeap)),
         queues_(options.stream, arena_, host_cache_) {
     options_.fallback = resolve_fallback(options.fallback);
@@ -77,14 +77,15 @@ class Execution {
   void run(std::span<const od_tensor* const> inputs) {
     take_inputs(inputs);
     check_before_work();
-    if (options_.account != nullptr) report_ = std::make_unique<Report>(definition_, *schedule_);
+    if (options_.account != nullptr)
+      report_ = std::make_unique<GraphReport>(definition_, *schedule_);
     Stopwatch stopwatch;
     for (size_t at = 0; at < schedule_->steps.size() && batch_size_ > 0; ++at) {
       const Step& step = schedule_->steps[at];
       step.node == Schedule::kNone ? transfer(at) : call(at);
       for (const int slot : step.ended) slots_[slot] = {};
-      if (setting_.seconds.empty()) continue;
-      const std::span<double> seconds = setting_.seconds;
+      if (context_.seconds.empty()) continue;
+      const std::span<double> seconds = context_.seconds;
       (step.node == Schedule::kNone ? seconds.back()
                                     : seconds[definition_.nodes[step.node].index]) +=
           stopwatch.lap();
@@ -95,7 +96,7 @@ class Execution {
 
  private:
   void take_inputs(std::span<const od_tensor* const> inputs) {
-    Situation situation{nullptr, {}, (options_.flags & OD_GRAPH_LEAVE_OUTPUTS) != 0};
+    RunDevices devices{nullptr, {}, (options_.flags & OD_GRAPH_LEAVE_OUTPUTS) != 0};
     const auto samples_of = [&](size_t input) {
       return inputs.subspan(input * batch_size_, batch_size_);
     };
@@ -103,14 +104,14 @@ class Execution {
       const std::string label =
           text("input '", definition_.values[definition_.inputs[at]].name, "'");
       try {
-        situation.inputs.push_back(&check_samples(samples_of(at), label));
+        devices.inputs.push_back(&check_samples(samples_of(at), label));
       } catch (...) {
-        throw Failure::current().about("graph", setting_.names_samples && batch_size_ > 1);
+        throw Failure::current().about("graph", context_.names_samples && batch_size_ > 1);
       }
     }
-    situation.device = options_.device != nullptr ? &find_device(*options_.device)
-                                                  : &graph_.default_device(situation.inputs);
-    schedule_ = &graph_.schedule(situation);
+    devices.device = options_.device != nullptr ? &find_device(*options_.device)
+                                                : &graph_.default_device(devices.inputs);
+    schedule_ = &graph_.schedule(devices);
     slots_.resize(schedule_->slots.size());
     for (size_t at = 0; at < definition_.inputs.size(); ++at) {
       std::span<const od_tensor* const> given = samples_of(at);
@@ -126,7 +127,7 @@ class Execution {
   }
 
   void check_before_work() {
-    Device& device = *schedule_->situation.device;
+    Device& device = *schedule_->devices.device;
     const std::optional<DLDevice> of_stream = queues_.stream_device();
     if (of_stream) {
       const auto is_there = [&](const Schedule::Slot& slot) {
@@ -140,7 +141,7 @@ class Execution {
       queues_.on(find_device(*of_stream)).refuse_in_capture("running a graph of operators");
     }
     for (const Step& step : schedule_->steps) {
-      if (!step.place.is_fallback) continue;
+      if (!step.placement.is_fallback) continue;
       const Node& node = definition_.nodes[step.node];
       try {
         apply_fallback(options_.fallback, node.op(), device,
@@ -177,11 +178,11 @@ class Execution {
   void transfer(size_t index) {
     const Step& step = schedule_->steps[index];
     Samples& moved = slots_[step.outputs[0]] =
-        Samples(copy_batch(queues_, *step.place.device, slots_[step.inputs[0]].list));
+        Samples(copy_batch(queues_, *step.placement.device, slots_[step.inputs[0]].list));
     queues_.commit();
     if (!report_) return;
     int64_t bytes = 0;
-    for (const TensorPtr& tensor : moved.owned) bytes += tensor->facts().bytes;
+    for (const TensorPtr& tensor : moved.owned) bytes += tensor->info().bytes;
     report_->note_transfer(index, bytes);
   }
 
@@ -200,8 +201,8 @@ class Execution {
     if (TensorPtr adapted = constant.adapted_to(dtypes)) {
       tensor = copies.emplace_back(std::move(adapted))->get();
     }
-    if (!parameter.follows_kernel() || step.place.device->is_host()) return tensor;
-    copies.push_back(copy_to(queues_, *step.place.device, Tensor::from(tensor)->operand()));
+    if (!parameter.follows_kernel() || step.placement.device->is_host()) return tensor;
+    copies.push_back(copy_to(queues_, *step.placement.device, Tensor::from(tensor)->operand()));
     queues_.commit();
     return copies.back()->get();
   }
@@ -231,20 +232,21 @@ class Execution {
         if (node.runs_once) cause.sample = OD_NO_SAMPLE;
         cause.is_of_batch = node.op().outputs().any(OD_ARG_PER_BATCH);
       }
-      throw std::move(failure).about(node.label(), setting_.names_samples && batch_size_ > 1);
+      throw std::move(failure).about(node.label(), context_.names_samples && batch_size_ > 1);
     }
   }
 
   void call_node(size_t index, const Node& node, int64_t count) {
     const Step& step = schedule_->steps[index];
-    const Setting setting{step.place.device, host_cache_, setting_.cancelled};
+    const CallContext context{step.placement.device, host_cache_, context_.cancelled};
     std::optional<SerialLock::Turn> in_graph, in_op;
     if (node.op().is(OD_OP_SERIAL) && !SerialLock::is_in_turn()) {
-      Queue* queue = step.place.device->is_host() ? nullptr : &queues_.on(*step.place.device);
+      Queue* queue =
+          step.placement.device->is_host() ? nullptr : &queues_.on(*step.placement.device);
       in_graph.emplace(graph_.serial_lock(), queue);
       in_op.emplace(node.op().serial_lock(), queue);
     }
-    setting.check_wanted();
+    context.check_wanted();
     std::vector<TensorPtr> constants;
     std::vector<const od_tensor*> inputs(step.inputs.size() * count);
     for (int at = 0; at < std::ssize(step.inputs); ++at) {
@@ -272,15 +274,16 @@ class Execution {
     od_explanation* account = nullptr;
     auto options = sized<od_run_options>();
     const std::optional<DLDevice> of_stream = queues_.stream_device();
-    if (of_stream && same(*of_stream, step.place.device->id())) options.stream = options_.stream;
+    if (of_stream && same(*of_stream, step.placement.device->id()))
+      options.stream = options_.stream;
     options.fallback = options_.fallback;
     key_.node = node.id;
     options.key = options_.key != nullptr ? &key_ : nullptr;
     options.explanation = report_ ? &account : nullptr;
     rt::run(*node.prepared, count, inputs.data(), static_cast<int>(step.inputs.size()), made.data(),
-            static_cast<int>(step.outputs.size()), &options, setting);
+            static_cast<int>(step.outputs.size()), &options, context);
 
-    std::unique_ptr<Account> explanation(static_cast<Account*>(account));
+    std::unique_ptr<CallReport> explanation(static_cast<CallReport*>(account));
     for (size_t at = 0; at < step.outputs.size(); ++at) {
       Samples& samples = slots_[step.outputs[at]];
       for (size_t sample = 0; sample < samples.list.size(); ++sample) {
@@ -341,7 +344,7 @@ class Execution {
   const int64_t batch_size_;
   const std::span<od_tensor*> outputs_;
   od_graph_options options_;
-  const GraphSetting& setting_;
+  const GraphContext& context_;
   od_random_key key_{};
   std::optional<HostCache> own_cache_;
   HostCache* host_cache_;
@@ -349,7 +352,7 @@ class Execution {
   Queues queues_;
   const Schedule* schedule_ = nullptr;
   std::vector<Samples> slots_;
-  std::unique_ptr<Report> report_;
+  std::unique_ptr<GraphReport> report_;
 };
 
 }  // namespace
@@ -368,17 +371,17 @@ Device& check_samples(std::span<const od_tensor* const> samples, const std::stri
         operand.view().rank() != first.view().rank()) {
       refuse_mixed(label, sample, Shape(operand.view()), Shape(first.view()));
     }
-    if (same(operand.facts.device, first.facts.device)) continue;
-    fail_sample(OD_ERROR_VALUE, sample, label, " is on ", device_name(operand.facts.device),
-                ", but its first sample is on ", device_name(first.facts.device));
+    if (same(operand.info.device, first.info.device)) continue;
+    fail_sample(OD_ERROR_VALUE, sample, label, " is on ", device_name(operand.info.device),
+                ", but its first sample is on ", device_name(first.info.device));
   }
-  return first ? find_device(first.facts.device) : host_device();
+  return first ? find_device(first.info.device) : host_device();
 }
 
 void run_graph(const Graph& graph, int64_t batch_size, std::span<const od_tensor* const> inputs,
                std::span<od_tensor*> outputs, const od_graph_options& options,
-               const GraphSetting& setting) {
-  Execution(graph, batch_size, outputs, options, setting).run(inputs);
+               const GraphContext& context) {
+  Execution(graph, batch_size, outputs, options, context).run(inputs);
 }
 
 }  // namespace od::rt

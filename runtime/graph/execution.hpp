@@ -7,7 +7,7 @@
 namespace od::rt {
 
 // What a loader sets for a run.
-struct GraphSetting {
+struct GraphContext {
   HostCache* host_cache = nullptr;  // with null, the run has one of its own
   const std::atomic<bool>* cancelled = nullptr;
   // Empty, or receives the host's time for each node, and last for the transfers.
@@ -18,7 +18,7 @@ struct GraphSetting {
 // od_graph_run.
 void run_graph(const Graph& graph, int64_t batch_size, std::span<const od_tensor* const> inputs,
                std::span<od_tensor*> outputs, const od_graph_options& options,
-               const GraphSetting& setting = {});
+               const GraphContext& context = {});
 
 // The one device of samples that have one dtype and rank. `label` names them in a refusal.
 Device& check_samples(std::span<const od_tensor* const> samples, const std::string& label);

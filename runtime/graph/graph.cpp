@@ -69,10 +69,10 @@ Device& Graph::default_device(std::span<Device* const> inputs) const {
   return host_device();
 }
 
-const Schedule& Graph::schedule(const Situation& situation) const {
+const Schedule& Graph::schedule(const RunDevices& devices) const {
   const Schedule* made =
-      schedules_.find([&](const Schedule& one) { return one.situation == situation; });
-  return made != nullptr ? *made : schedules_.add(optimised_, situation);
+      schedules_.find([&](const Schedule& one) { return one.devices == devices; });
+  return made != nullptr ? *made : schedules_.add(optimised_, devices);
 }
 
 const std::string& Graph::json() const {

@@ -24,7 +24,7 @@ class Graph final : public od_graph, public RefCounted {
   [[nodiscard]] Device& default_device(std::span<Device* const> inputs) const;
 
   // Both are made on first use, and last as long as the graph.
-  const Schedule& schedule(const Situation& situation) const;
+  const Schedule& schedule(const RunDevices& devices) const;
   const std::string& json() const;
 
  private:

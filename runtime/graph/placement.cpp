@@ -1,6 +1,6 @@
 #include "graph/placement.hpp"
 
-#include "graph/cut.hpp"
+#include "graph/min_cut.hpp"
 
 namespace od::rt {
 namespace {
@@ -13,7 +13,7 @@ bool has_kernel(const Op& op, const Device& device) {
   });
 }
 
-Place first_choice(const Node& node, Device& device) {
+NodePlacement first_choice(const Node& node, Device& device) {
   const Op& op = node.op();
   if (node.finds_only_shapes) return {&host_device()};
   if (Device* named = node.prepared->device()) {
@@ -25,17 +25,16 @@ Place first_choice(const Node& node, Device& device) {
   return {&host_device(), "it has no kernel for the run's device", true};
 }
 
-class Placement {
+class Placer {
  public:
-  Placement(const Definition& graph, const Situation& situation)
-      : graph_(graph), situation_(situation) {
-    for (const Node& node : graph.nodes) places_.push_back(first_choice(node, *situation.device));
+  Placer(const Definition& graph, const RunDevices& devices) : graph_(graph), devices_(devices) {
+    for (const Node& node : graph.nodes) places_.push_back(first_choice(node, *devices.device));
   }
 
-  std::vector<Place> finish() && {
-    if (situation_.device->is_host()) return std::move(places_);
+  std::vector<NodePlacement> finish() && {
+    if (devices_.device->is_host()) return std::move(places_);
     const std::vector<bool> is_joined = joined_with_host();
-    Cut cut;
+    MinCut cut;
     std::vector<int> vertices;
     for (size_t at = 0; at < places_.size(); ++at) {
       const Node& node = graph_.nodes[at];
@@ -45,7 +44,7 @@ class Placement {
       // Such a node, as a decoder is, uploads what it makes.
       if (may_move && node.op().inputs().any(OD_ARG_HOST) &&
           !node.op().inputs().any_follows_kernel()) {
-        cut.charge(Cut::kSource, vertices.back());
+        cut.charge(MinCut::kSource, vertices.back());
       }
     }
     for (const std::vector<int>& members : holders(vertices)) {
@@ -61,15 +60,15 @@ class Placement {
   }
 
  private:
-  static bool is_free(int vertex) { return vertex > Cut::kSink; }
+  static bool is_free(int vertex) { return vertex > MinCut::kSink; }
 
   // The way to a third device leads through the host.
   [[nodiscard]] int side_of(const Device& device) const {
-    return &device == situation_.device ? Cut::kSink : Cut::kSource;
+    return &device == devices_.device ? MinCut::kSink : MinCut::kSource;
   }
 
   [[nodiscard]] bool is_away(size_t node) const {
-    return places_[node].device != situation_.device && graph_.nodes[node].uses_device();
+    return places_[node].device != devices_.device && graph_.nodes[node].uses_device();
   }
 
   // Calls visit(producer, parameter) for each input whose elements another node's kernel wrote.
@@ -105,32 +104,32 @@ class Placement {
   [[nodiscard]] std::vector<std::vector<int>> holders(const std::vector<int>& vertices) const {
     std::vector<std::vector<int>> all(graph_.values.size());
     for (size_t at = 0; at < graph_.inputs.size(); ++at) {
-      all[graph_.inputs[at]].push_back(side_of(*situation_.inputs[at]));
+      all[graph_.inputs[at]].push_back(side_of(*devices_.inputs[at]));
     }
     for (size_t at = 0; at < vertices.size(); ++at) {
       graph_.nodes[at].each_input([&](od_edge edge, const Parameter& parameter) {
         if (parameter.is(OD_ARG_SHAPE_ONLY) || graph_.values[edge].constant) return;
-        all[edge].push_back(parameter.is(OD_ARG_HOST) ? Cut::kSource : vertices[at]);
+        all[edge].push_back(parameter.is(OD_ARG_HOST) ? MinCut::kSource : vertices[at]);
       });
       for (const od_edge edge : graph_.nodes[at].outputs) {
-        all[edge].push_back(graph_.values[edge].is_host_side ? Cut::kSource : vertices[at]);
+        all[edge].push_back(graph_.values[edge].is_host_side ? MinCut::kSource : vertices[at]);
       }
     }
     for (const Definition::Output& output : graph_.outputs) {
-      if (!graph_.values[output.value].is_host_side) all[output.value].push_back(Cut::kSink);
+      if (!graph_.values[output.value].is_host_side) all[output.value].push_back(MinCut::kSink);
     }
     return all;
   }
 
   const Definition& graph_;
-  const Situation& situation_;
-  std::vector<Place> places_;
+  const RunDevices& devices_;
+  std::vector<NodePlacement> places_;
 };
 
 }  // namespace
 
-std::vector<Place> place_nodes(const Definition& graph, const Situation& situation) {
-  return Placement(graph, situation).finish();
+std::vector<NodePlacement> place_nodes(const Definition& graph, const RunDevices& devices) {
+  return Placer(graph, devices).finish();
 }
 
 }  // namespace od::rt

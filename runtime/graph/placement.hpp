@@ -6,15 +6,15 @@
 namespace od::rt {
 
 // All that a run's schedule depends on.
-struct Situation {
+struct RunDevices {
   Device* device;
   std::vector<Device*> inputs;
   bool leaves_outputs = false;
 
-  bool operator==(const Situation&) const = default;
+  bool operator==(const RunDevices&) const = default;
 };
 
-struct Place {
+struct NodePlacement {
   Device* device;
   const char* reason = "";  // for another device than the run's
   bool is_fallback = false;
@@ -22,6 +22,6 @@ struct Place {
 
 // A node runs on the run's device if it can. One that a path joins with work on the host goes there
 // too where that saves a transfer.
-std::vector<Place> place_nodes(const Definition& graph, const Situation& situation);
+std::vector<NodePlacement> place_nodes(const Definition& graph, const RunDevices& devices);
 
 }  // namespace od::rt

@@ -13,7 +13,7 @@ std::string line_for(const Definition& graph, const Schedule& schedule,
     }
     return joined;
   };
-  const std::string& device = step.place.device->name();
+  const std::string& device = step.placement.device->name();
   if (step.node == Schedule::kNone) {
     return text("transfer ", names(step.inputs), " from ",
                 schedule.slots[step.inputs[0]].device->name(), " to ", device, ", for ",
@@ -24,21 +24,22 @@ std::string line_for(const Definition& graph, const Schedule& schedule,
       text("node ", node.id, " on ", device, ": ", names(step.outputs),
            step.outputs.empty() ? "" : " = ", node.finds_only_shapes ? "the shape of " : "",
            node.op().name(), "(", names(step.inputs), ")");
-  if (*step.place.reason != '\0') {
-    line += text(step.place.is_fallback ? ", by fallback, since " : ", since ", step.place.reason);
+  if (*step.placement.reason != '\0') {
+    line += text(step.placement.is_fallback ? ", by fallback, since " : ", since ",
+                 step.placement.reason);
   }
   return line + (step.ended.empty() ? "" : "; frees " + names(step.ended)) + "\n";
 }
 
 }  // namespace
 
-Report::Report(const Definition& graph, const Schedule& schedule)
+GraphReport::GraphReport(const Definition& graph, const Schedule& schedule)
     : od_graph_plan(sized<od_graph_plan>()) {
   for (const Schedule::Step& step : schedule.steps) {
     Entry& entry = entries_.emplace_back();
     entry.size = sizeof(od_graph_step);
-    entry.from = entry.device = step.place.device->id();
-    entry.is_fallback = step.place.is_fallback ? 1 : 0;
+    entry.from = entry.device = step.placement.device->id();
+    entry.is_fallback = step.placement.is_fallback ? 1 : 0;
     if (step.node == Schedule::kNone) {
       const Schedule::Slot& source = schedule.slots[step.inputs[0]];
       entry.kind = OD_STEP_TRANSFER;
@@ -49,7 +50,7 @@ Report::Report(const Definition& graph, const Schedule& schedule)
       entry.kind = graph.nodes[step.node].finds_only_shapes ? OD_STEP_SHAPES : OD_STEP_NODE;
       entry.node = graph.nodes[step.node].id;
       entry.own_name = graph.nodes[step.node].op().name();
-      entry.own_reason = step.place.reason;
+      entry.own_reason = step.placement.reason;
     }
     entry.name = entry.own_name.c_str();
     entry.reason = entry.own_reason.c_str();
@@ -57,18 +58,19 @@ Report::Report(const Definition& graph, const Schedule& schedule)
     lines_ += line_for(graph, schedule, step);
   }
   list_.push_back(nullptr);
-  device = schedule.situation.device->id();
+  device = schedule.devices.device->id();
   steps = list_.data();
   text = lines_.c_str();
 }
 
-void Report::note_call(size_t step, std::unique_ptr<Account> account, std::vector<Shape> results) {
+void GraphReport::note_call(size_t step, std::unique_ptr<CallReport> call_report,
+                            std::vector<Shape> results) {
   Entry& entry = entries_[step];
-  entry.account = std::move(account);
+  entry.call_report = std::move(call_report);
   entry.shapes = std::move(results);
   for (const Shape& shape : entry.shapes) entry.shape_list.push_back(&shape);
   entry.shape_list.push_back(nullptr);
-  entry.call = entry.account.get();
+  entry.call = entry.call_report.get();
   entry.results = entry.shape_list.data();
 }
 

@@ -3,26 +3,26 @@
 
 #include <deque>
 
-#include "dispatch/account.hpp"
+#include "dispatch/call_report.hpp"
 #include "graph/schedule.hpp"
 
 namespace od::rt {
 
 // It needs neither the graph nor the schedule afterwards.
-class Report : public od_graph_plan {
+class GraphReport : public od_graph_plan {
  public:
-  Report(const Definition& graph, const Schedule& schedule);
-  Report(const Report&) = delete;
-  Report& operator=(const Report&) = delete;
-  ~Report() = default;
+  GraphReport(const Definition& graph, const Schedule& schedule);
+  GraphReport(const GraphReport&) = delete;
+  GraphReport& operator=(const GraphReport&) = delete;
+  ~GraphReport() = default;
 
   void note_transfer(size_t step, int64_t bytes) { entries_[step].bytes = bytes; }
-  void note_call(size_t step, std::unique_ptr<Account> account, std::vector<Shape> results);
+  void note_call(size_t step, std::unique_ptr<CallReport> call_report, std::vector<Shape> results);
 
  private:
   struct Entry : od_graph_step {
     std::string own_name, own_reason;
-    std::unique_ptr<Account> account;
+    std::unique_ptr<CallReport> call_report;
     std::vector<Shape> shapes;
     std::vector<const od_shape*> shape_list;
   };

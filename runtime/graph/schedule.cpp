@@ -46,15 +46,15 @@ void find_ends(Schedule& schedule, const Definition& graph) {
 
 }  // namespace
 
-Schedule::Schedule(const Definition& graph, Situation of) : situation(std::move(of)) {
-  const std::vector<Place> places = place_nodes(graph, situation);
+Schedule::Schedule(const Definition& graph, RunDevices of) : devices(std::move(of)) {
+  const std::vector<NodePlacement> places = place_nodes(graph, devices);
   for (const Definition::Value& value : graph.values) {
     const bool follows_node = value.producer >= 0 && !value.is_host_side;
     slots.push_back({static_cast<od_edge>(slots.size()),
                      follows_node ? places[value.producer].device : &host_device()});
   }
   for (size_t at = 0; at < graph.inputs.size(); ++at) {
-    slots[graph.inputs[at]].device = situation.inputs[at];
+    slots[graph.inputs[at]].device = devices.inputs[at];
   }
 
   Transfers transfers(*this);
@@ -66,16 +66,16 @@ Schedule::Schedule(const Definition& graph, Situation of) : situation(std::move(
       const Parameter& parameter = node.op().inputs()[at];
       if (value == OD_NO_EDGE || graph.values[value].constant) continue;
       if (parameter.is(OD_ARG_SHAPE_ONLY)) continue;
-      step.inputs[at] =
-          transfers.slot_of(value, parameter.is(OD_ARG_HOST) ? host_device() : *step.place.device,
-                            text(node.op().inputs().label(at), " of ", node.label()));
+      step.inputs[at] = transfers.slot_of(
+          value, parameter.is(OD_ARG_HOST) ? host_device() : *step.placement.device,
+          text(node.op().inputs().label(at), " of ", node.label()));
     }
     steps.push_back(std::move(step));
   }
   for (const auto& [name, value] : graph.outputs) {
-    const bool stays = situation.leaves_outputs || graph.values[value].is_host_side;
+    const bool stays = devices.leaves_outputs || graph.values[value].is_host_side;
     outputs.push_back(
-        stays ? value : transfers.slot_of(value, *situation.device, text("output '", name, "'")));
+        stays ? value : transfers.slot_of(value, *devices.device, text("output '", name, "'")));
   }
   find_ends(*this, graph);
 }

@@ -6,7 +6,7 @@
 namespace od::rt {
 
 struct Schedule {
-  Schedule(const Definition& graph, Situation of);
+  Schedule(const Definition& graph, RunDevices of);
 
   // A value on one device. Constants are copied at each use, so they have only the host's.
   struct Slot {
@@ -17,13 +17,13 @@ struct Schedule {
 
   struct Step {
     int node;  // its index; kNone for a transfer, which has one input and one output
-    Place place;
+    NodePlacement placement;
     std::vector<int> inputs, outputs;
     std::string purpose = {};     // of a transfer
     std::vector<int> ended = {};  // the slots that no later step needs
   };
 
-  Situation situation;
+  RunDevices devices;
   std::vector<Slot> slots;  // first each value where it arises, at its own index
   std::vector<Step> steps;
   std::vector<int> outputs;

@@ -18,9 +18,9 @@ bool is_skippable(const Cause& cause) {
 
 class Assembly {
  public:
-  Assembly(const Workshop& workshop, DrawnBatch draw, StageTimes& times)
-      : workshop_(workshop),
-        loader_(workshop.loader),
+  Assembly(const PassContext& context, DrawnBatch draw, StageTimes& times)
+      : context_(context),
+        loader_(context.loader),
         graph_(loader_.graph()),
         draw_(std::move(draw)),
         count_(std::ssize(draw_.samples)),
@@ -76,7 +76,7 @@ class Assembly {
   // A graph that fails on every sample must not go through the whole shard for each.
   void replace(int64_t slot) {
     const int64_t most = std::max<int64_t>(2048, 16 * count_);
-    Setting{.cancelled = &workshop_.cancelled}.check_wanted();
+    CallContext{.cancelled = &context_.cancelled}.check_wanted();
     std::optional<Sample> other;
     if (replacements_++ < most) other = draw_.substitute(slot, attempts_[slot]++);
     if (!other) {
@@ -120,7 +120,7 @@ class Assembly {
                                  : homes[0];
     }
 
-    auto batch = std::make_unique<Batch>(workshop_.order.epoch);
+    auto batch = std::make_unique<Batch>(context_.order.epoch);
     std::vector<uint64_t> indices(count_);
     std::ranges::transform(draw_.samples, indices.begin(), &Sample::index);
     batch->position = draw_.end;
@@ -131,7 +131,7 @@ class Assembly {
     std::optional<Device::SideStream> side;
     const od_stream stream{sizeof(od_stream), device->id(),
                            device->is_host() ? nullptr : side.emplace(*device).handle(), 0};
-    Queues queues(&stream, thread_blocks(), &workshop_.host_cache);
+    Queues queues(&stream, thread_blocks(), &context_.host_cache);
     auto results = graph_ != nullptr
                        ? run_graph_on(std::span(table).first(num_inputs * count_), *batch, stream)
                        : std::vector<std::vector<TensorPtr>>();
@@ -153,9 +153,9 @@ class Assembly {
                                                    const Batch& batch, const od_stream& stream) {
     std::vector<uint64_t> indices(count_);
     for (int64_t at = 0; at < count_; ++at)
-      indices[at] = workshop_.order.random_index(draw_.samples[at].index);
+      indices[at] = context_.order.random_index(draw_.samples[at].index);
     const od_random_key key{
-        sizeof(od_random_key), workshop_.order.seed, batch.epoch, 0, indices.data(), nullptr};
+        sizeof(od_random_key), context_.order.seed, batch.epoch, 0, indices.data(), nullptr};
     const od_graph_options options{sizeof(od_graph_options),
                                    &stream.device,
                                    &stream,
@@ -167,14 +167,14 @@ class Assembly {
     for (std::vector<TensorPtr>& samples : results) samples.reserve(count_);
     std::vector<od_tensor*> made(results.size() * count_);
     run_graph(*graph_, count_, inputs, made, options,
-              {&workshop_.host_cache, &workshop_.cancelled, times_.of_graph(), false});
+              {&context_.host_cache, &context_.cancelled, times_.of_graph(), false});
     for (size_t at = 0; at < made.size(); ++at) {
       if (made[at] != nullptr) results[at / count_].push_back(Tensor::take(made[at]));
     }
     return results;
   }
 
-  const Workshop& workshop_;
+  const PassContext& context_;
   const Loader& loader_;
   const Graph* graph_;
   DrawnBatch draw_;
@@ -187,8 +187,8 @@ class Assembly {
 
 }  // namespace
 
-std::unique_ptr<Batch> assemble(const Workshop& workshop, DrawnBatch draw, StageTimes& times) {
-  return Assembly(workshop, std::move(draw), times).finish();
+std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw, StageTimes& times) {
+  return Assembly(context, std::move(draw), times).finish();
 }
 
 }  // namespace od::rt

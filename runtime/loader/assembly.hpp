@@ -6,7 +6,7 @@
 namespace od::rt {
 
 // What the batches of a pass share.
-struct Workshop {
+struct PassContext {
   const Loader& loader;
   const ShardOrder& order;
   HostCache& host_cache;
@@ -14,6 +14,6 @@ struct Workshop {
 };
 
 // Runs the graph, replaces bad samples if the loader skips them, and waits for the device.
-std::unique_ptr<Batch> assemble(const Workshop& workshop, DrawnBatch draw, StageTimes& times);
+std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw, StageTimes& times);
 
 }  // namespace od::rt

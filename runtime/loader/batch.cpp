@@ -20,11 +20,11 @@ TensorPtr as_dense(Queues& queues, const std::vector<TensorPtr>& samples) {
     const Tensor& sample = *samples[at];
     if (!std::ranges::equal(View(sample.get()).shape(), View(first.get()).shape())) return nullptr;
     adjoin = adjoin && sample.storage() == first.storage() &&
-             sample.facts().first == first.facts().first + at * first.facts().bytes;
+             sample.info().first == first.info().first + at * first.info().bytes;
   }
   if (View(first.get()).rank() == OD_MAX_RANK) return nullptr;
   if (adjoin) return stack_view(pointers_to(samples));
-  const auto copies = copy_batch(queues, find_device(first.facts().device), pointers_to(samples));
+  const auto copies = copy_batch(queues, find_device(first.info().device), pointers_to(samples));
   return stack_view(pointers_to(copies));
 }
 

@@ -126,7 +126,7 @@ class CallbackFeed final : public Feed {
     for (int32_t at = 0; at < given.num_fields; ++at) {
       const Operand field = to_operand((&need(given.fields, "od_sample.fields"))[at],
                                        text("field ", at, " of sample ", index_), arena);
-      Device& device = find_device(field.facts.device);
+      Device& device = find_device(field.info.device);
       sample.fields.push_back(copy_to(queues, device, field));
       if (!device.is_host()) queues.on(device).fence()->wait_on_host();
     }

@@ -16,7 +16,7 @@ class StageTimes {
       : seconds_(3 + (graph != nullptr ? graph->definition().nodes.size() : 0)) {}
 
   double& reading() { return seconds_.front(); }
-  // As GraphSetting takes them.
+  // As GraphContext takes them.
   std::span<double> of_graph() { return std::span(seconds_).subspan(1, seconds_.size() - 2); }
   double& transfers() { return of_graph().back(); }
   double& device() { return seconds_.back(); }

@@ -77,7 +77,7 @@ void Plugin::on_last_release() noexcept {
     }
   });
   // Where the work cannot be fenced, the code stays for good.
-  if (is_safe) Tracked::on_last_release();
+  if (is_safe) Resource::on_last_release();
 }
 
 }  // namespace od::rt

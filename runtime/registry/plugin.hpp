@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "device/tracked.hpp"
+#include "device/resource.hpp"
 #include "registry/library.hpp"
 #include "support/growing_list.hpp"
 
@@ -15,7 +15,7 @@ struct od_plugin {};
 
 namespace od::rt {
 
-class Plugin final : public od_plugin, public Tracked {
+class Plugin final : public od_plugin, public Resource {
  public:
   // Opens a shared library and checks its descriptor. Its `start` has not run.
   Plugin(std::string path, const FileIdentity& identity, const od_host& host);

@@ -17,7 +17,7 @@ class BatchCopy {
   }
 
   std::vector<TensorPtr> to(Device& target) {
-    Device& source = find_device(sources_.front().facts.device);
+    Device& source = find_device(sources_.front().info.device);
     const Packing packing(shapes_);
     const auto allocate = [&](Device& device, Memory kind) {
       return allocate_storage(queues_, device, kind, packing.bytes());

@@ -80,7 +80,7 @@ TensorPtr import_tensor(Foreign foreign, const od_stream* producer) {
   Arena arena;
   (void)foreign.operand("the tensor", arena);
   TensorPtr tensor = std::move(foreign).adopt();
-  Device& device = find_device(tensor->facts().device);
+  Device& device = find_device(tensor->info().device);
   Queues queues(producer, thread_blocks());
   const std::optional<DLDevice> stream_device = queues.stream_device();
   if (!stream_device) return tensor;
@@ -97,7 +97,7 @@ TensorPtr import_tensor(Foreign foreign, const od_stream* producer) {
 
 TensorPtr export_tensor(const od_tensor* tensor, const od_stream* consumer) {
   TensorPtr exported = ours(tensor).share();
-  Device& device = find_device(exported->facts().device);
+  Device& device = find_device(exported->info().device);
   if (!device.is_host()) {
     Queues queues(consumer, thread_blocks());
     check_stream_device(queues, device.id());
@@ -129,8 +129,8 @@ TensorPtr stack_view(std::span<const od_tensor* const> samples) {
   for (size_t at = 0; at < samples.size(); ++at) {
     const Tensor& sample = ours(samples[at]);
     const View view = sample.get();
-    const bool follows = sample.storage() == first.storage() && sample.facts().compact &&
-                         sample.facts().first == first.facts().first + at * first.facts().bytes;
+    const bool follows = sample.storage() == first.storage() && sample.info().compact &&
+                         sample.info().first == first.info().first + at * first.info().bytes;
     if (!follows || !same(view.dtype(), model.dtype()) ||
         !std::ranges::equal(view.shape(), model.shape())) {
       fail(OD_ERROR_UNSUPPORTED, "sample ", at, " (", describe(Shape(view)),

@@ -51,7 +51,7 @@ bool end_export(Storage& storage, Device& device, const Storage::Consumer& consu
 }
 
 // Keeps exported memory until end_export succeeds.
-class OpenExport final : public Tracked {
+class OpenExport final : public Resource {
  public:
   OpenExport(Ref<Storage> storage, Device& device, const Storage::Consumer& consumer)
       : storage_(std::move(storage)), device_(device), consumer_(consumer) {}
@@ -84,7 +84,7 @@ Tensor::Tensor(Ref<Storage> storage, const DLTensor& layout, uint64_t flags)
     : managed_{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}, this, &end, flags, layout},
       storage_(storage.detach()) {
   normalize(managed_.dl_tensor, shape_.data(), strides_.data());
-  (void)inspect(managed_.dl_tensor, facts_);
+  (void)inspect(managed_.dl_tensor, info_);
   live_tensors.fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -133,8 +133,8 @@ void Tensor::export_to(Queue& queue, bool is_transient) {
 }
 
 const char* why_impossible(const od_shape& shape) {
-  Facts facts{};
-  return inspect(compact_layout(nullptr, shape, {kDLCPU, 0}), facts, false);
+  TensorInfo info{};
+  return inspect(compact_layout(nullptr, shape, {kDLCPU, 0}), info, false);
 }
 
 Shape checked_shape(const od_shape& shape) {
@@ -179,22 +179,22 @@ const char* try_operand(const od_tensor* tensor, Operand& operand,
   operand.tensor = tensor;
   if (const Tensor* ours = Tensor::from(tensor)) {
     operand.storage = ours->storage();
-    operand.facts = ours->facts();
-  } else if (const char* problem = inspect(tensor->dl_tensor, operand.facts, needs_data)) {
+    operand.info = ours->info();
+  } else if (const char* problem = inspect(tensor->dl_tensor, operand.info, needs_data)) {
     return problem;
   }
-  if (operand.facts.plain) return nullptr;
+  if (operand.info.plain) return nullptr;
 
   std::pmr::polymorphic_allocator<> allocator(&memory);
   auto* plain = allocator.new_object<od_tensor>(*tensor);
   const auto rank = static_cast<size_t>(tensor->dl_tensor.ndim);
   auto* lists = allocator.allocate_object<int64_t>(2 * rank + 1);
   normalize(plain->dl_tensor, lists, lists + rank);
-  plain->dl_tensor.device = operand.facts.device;
+  plain->dl_tensor.device = operand.info.device;
   plain->manager_ctx = nullptr;
   plain->deleter = nullptr;
   operand.tensor = plain;
-  operand.facts.plain = true;
+  operand.info.plain = true;
   return nullptr;
 }
 
@@ -221,7 +221,7 @@ Operand to_operand(const od_tensor* tensor, std::string_view name,
 
 const char* why_unwritable(const Operand& operand) {
   if (operand.is_read_only()) return "is read-only";
-  if (operand.facts.compact) return nullptr;
+  if (operand.info.compact) return nullptr;
   // Each axis must step over all that the finer ones span.
   const Walk<1> walk({operand.view()});
   int64_t span = operand.view().item_size();

@@ -10,7 +10,7 @@
 #include "device/queue.hpp"
 #include "device/storage.hpp"
 #include "support/recycled.hpp"
-#include "tensor/facts.hpp"
+#include "tensor/info.hpp"
 
 namespace od::rt {
 
@@ -18,11 +18,11 @@ namespace od::rt {
 struct Operand {
   const od_tensor* tensor = nullptr;
   Storage* storage = nullptr;  // null for lent memory
-  Facts facts{};
+  TensorInfo info{};
 
   explicit operator bool() const { return tensor != nullptr; }
   [[nodiscard]] View view() const { return tensor; }
-  [[nodiscard]] bool is_on_host() const { return facts.device.device_type == kDLCPU; }
+  [[nodiscard]] bool is_on_host() const { return info.device.device_type == kDLCPU; }
   [[nodiscard]] bool is_read_only() const {
     return (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   }
@@ -57,10 +57,10 @@ class Tensor final : public Recycled<Tensor> {
   }
 
   [[nodiscard]] const od_tensor* get() const { return &managed_; }
-  [[nodiscard]] const Facts& facts() const { return facts_; }
+  [[nodiscard]] const TensorInfo& info() const { return info_; }
   [[nodiscard]] Storage* storage() const { return storage_; }
-  // Only for a tensor whose facts are plain, as those of a new one are.
-  [[nodiscard]] Operand operand() const { return {&managed_, storage_, facts_}; }
+  // Only for a tensor that is plain, as a new one is.
+  [[nodiscard]] Operand operand() const { return {&managed_, storage_, info_}; }
 
   [[nodiscard]] TensorPtr share(uint64_t more_flags = 0) const;
 
@@ -71,7 +71,7 @@ class Tensor final : public Recycled<Tensor> {
   static void end(od_tensor* tensor);
 
   od_tensor managed_;  // first, so that its address is the object's
-  Facts facts_{};
+  TensorInfo info_{};
   Storage* storage_;  // owned
   std::array<int64_t, OD_MAX_RANK> shape_;
   std::array<int64_t, OD_MAX_RANK> strides_;

@@ -20,9 +20,9 @@ void copy_within(Queues& queues, Device& device, const Operand& to, const Operan
     queue->use(to.storage, Access::kWrite);
   }
   void* stream = queue != nullptr ? queue->stream() : nullptr;
-  const Span span(OD_SPAN_COPY, "copy", queue, to.facts.bytes);
-  if (queue == nullptr && to.facts.compact && from.facts.compact && to.facts.bytes <= kShortBytes) {
-    std::memcpy(to.view().data(), from.view().data(), to.facts.bytes);
+  const Span span(OD_SPAN_COPY, "copy", queue, to.info.bytes);
+  if (queue == nullptr && to.info.compact && from.info.compact && to.info.bytes <= kShortBytes) {
+    std::memcpy(to.view().data(), from.view().data(), to.info.bytes);
     return;
   }
   device.backend().copy(device.ordinal(), stream, to.view().data(), from.view().data(),
@@ -39,11 +39,11 @@ void copy_host_bytes(void* to, const void* from, int64_t bytes) {
 // Runs `body` on a compact stand-in for `operand`, copying before a read or after a write.
 template <class Body>
 void as_compact(Queues& queues, const Operand& operand, Access access, const Body& body) {
-  if (operand.facts.compact) {
+  if (operand.info.compact) {
     body(operand);
     return;
   }
-  Device& device = find_device(operand.facts.device);
+  Device& device = find_device(operand.info.device);
   const TensorPtr compact = make_tensor(queues, device, Shape(operand.view()));
   if (access == Access::kRead) copy_within(queues, device, compact->operand(), operand);
   body(compact->operand());
@@ -63,8 +63,8 @@ void transfer(Queue& queue, Direction direction, Storage* pinned_storage, std::b
 }
 
 void upload(Queue& queue, const Operand& to, const Operand& from) {
-  for (int64_t offset = 0; offset < from.facts.bytes; offset += kPieceBytes) {
-    const int64_t bytes = std::min(kPieceBytes, from.facts.bytes - offset);
+  for (int64_t offset = 0; offset < from.info.bytes; offset += kPieceBytes) {
+    const int64_t bytes = std::min(kPieceBytes, from.info.bytes - offset);
     if (offset > 0) queue.commit();
     const Ref<Storage> piece = queue.allocate(Memory::kPinned, bytes);
     copy_host_bytes(piece->data(), from.view().data() + offset, bytes);
@@ -80,8 +80,8 @@ void download(Queue& queue, const Operand& to, const Operand& from) {
   };
   const auto fetch = [&](int64_t offset) {
     Piece piece;
-    if (offset >= from.facts.bytes) return piece;
-    piece.bytes = std::min(kPieceBytes, from.facts.bytes - offset);
+    if (offset >= from.info.bytes) return piece;
+    piece.bytes = std::min(kPieceBytes, from.info.bytes - offset);
     piece.pinned = queue.allocate(Memory::kPinned, piece.bytes);
     transfer(queue, Direction::kToHost, piece.pinned.get(), piece.pinned->data(), from, offset,
              piece.bytes);
@@ -99,11 +99,11 @@ void download(Queue& queue, const Operand& to, const Operand& from) {
 }  // namespace
 
 void copy(Queues& queues, const Operand& to, const Operand& from) {
-  Device& target = find_device(to.facts.device);
-  Device& source = find_device(from.facts.device);
-  if (to.facts.bytes == 0) return;
+  Device& target = find_device(to.info.device);
+  Device& source = find_device(from.info.device);
+  if (to.info.bytes == 0) return;
   if (&target == &source) {
-    if (!to.facts.overlaps(from.facts)) {
+    if (!to.info.overlaps(from.info)) {
       copy_within(queues, target, to, from);
     } else if (!same_elements(to.view(), from.view())) {
       copy_within(queues, target, to, copy_to(queues, target, from)->operand());
@@ -132,12 +132,11 @@ TensorPtr copy_to(Queues& queues, Device& device, const Operand& from) {
 
 void queue_transfer(Queues& queues, Direction direction, const Operand& pinned,
                     const Operand& on_device) {
-  if (pinned.facts.bytes == 0) return;
-  Queue& queue = queues.on(find_device(on_device.facts.device));
+  if (pinned.info.bytes == 0) return;
+  Queue& queue = queues.on(find_device(on_device.info.device));
   const Access access = direction == Direction::kToDevice ? Access::kWrite : Access::kRead;
   as_compact(queues, on_device, access, [&](const Operand& compact) {
-    transfer(queue, direction, pinned.storage, pinned.view().data(), compact, 0,
-             pinned.facts.bytes);
+    transfer(queue, direction, pinned.storage, pinned.view().data(), compact, 0, pinned.info.bytes);
   });
 }
 
@@ -157,17 +156,17 @@ void checked_copy(const od_tensor* to, const od_tensor* from, const od_stream* s
   std::optional<Device::SideStream> side;
   od_stream side_stream = sized<od_stream>();
   if (stream == nullptr && source.storage != nullptr && !source.is_on_host() &&
-      !same(source.facts.device, target.facts.device)) {
-    side_stream.device = source.facts.device;
-    side_stream.handle = side.emplace(find_device(source.facts.device)).handle();
+      !same(source.info.device, target.info.device)) {
+    side_stream.device = source.info.device;
+    side_stream.handle = side.emplace(find_device(source.info.device)).handle();
     stream = &side_stream;
   }
   Queues queues(stream, arena);
   const std::optional<DLDevice> on = queues.stream_device();
   const bool all_host = target.is_on_host() && source.is_on_host();
-  if (on && !all_host && !same(*on, target.facts.device) && !same(*on, source.facts.device)) {
+  if (on && !all_host && !same(*on, target.info.device) && !same(*on, source.info.device)) {
     fail(OD_ERROR_VALUE, "the stream is on ", device_name(*on), ", but the copy is from ",
-         device_name(source.facts.device), " to ", device_name(target.facts.device));
+         device_name(source.info.device), " to ", device_name(target.info.device));
   }
   copy(queues, target, source);
   queues.commit();

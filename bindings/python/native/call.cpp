@@ -39,7 +39,7 @@ class Call {
   }
 
   nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device) {
-    settle_operands(device);
+    ready_operands(device);
     od_explanation* explanation = nullptr;
     if (request_.explains) {
       options_.flags = OD_RUN_DRY;
@@ -51,22 +51,22 @@ class Call {
     const od_status status = invoke(od_run_batch, prepared, options_);
     const Explanation account(explanation);
     if (status != OD_OK && allocator_) allocator_->raise_failure();
-    settle(status, layout_.is_batch);
+    check_status(status, layout_.is_batch);
     return account ? describe(*account) : results();
   }
 
   nb::object run(const od_graph* graph, const std::optional<DLDevice>& device) {
-    settle_operands(device);
+    ready_operands(device);
     auto options = sized<od_graph_options>();
     options.device = device ? &*device : nullptr;
     options.stream = options_.stream;
     options.key = options_.key;
-    settle(invoke(od_graph_run, graph, options), layout_.is_batch);
+    check_status(invoke(od_graph_run, graph, options), layout_.is_batch);
     return results();
   }
 
  private:
-  void settle_operands(const std::optional<DLDevice>& device) {
+  void ready_operands(const std::optional<DLDevice>& device) {
     if (operands_.has_device() || (device && !is_host(*device))) {
       choose_stream(device && !is_host(*device) ? *device : operands_.first_device());
     } else if (is_given(request_.stream)) {
@@ -145,7 +145,7 @@ class Call {
                       static_cast<int32_t>(layout_.inputs.size()), pointers.data(),
                       static_cast<int32_t>(layout_.num_outputs));
     });
-    settle(status, true);
+    check_status(status, true);
     for (size_t index = 0; index < layout_.num_outputs; ++index) {
       od_tensor** const samples = operands_.outputs() + index * count;
       if (*samples != nullptr || Schema::has(schema_.outputs, index, OD_ARG_HOST) ||
@@ -162,7 +162,7 @@ class Call {
     for (const od_stream& other : operands_.other_streams()) {
       const bool shares_device = same(other.device, stream_.device);
       const od_stream ours = shares_device ? stream_ : stream_on(other.device, nullptr);
-      settle(od_stream_wait(&other, &ours));
+      check_status(od_stream_wait(&other, &ours));
     }
   }
 

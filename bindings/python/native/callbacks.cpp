@@ -100,7 +100,7 @@ Handle add_python_op(uintptr_t owner, nb::handle spec) {
 void bind_callbacks(nb::module_& module) {
   module.def("add_python_op", add_python_op);
   module.def("remove_python_op", [](uintptr_t owner, const char* name) {
-    settle(python_plugin().remove_op(plugin_at(owner), name));
+    check_status(python_plugin().remove_op(plugin_at(owner), name));
   });
 }
 

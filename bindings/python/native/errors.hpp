@@ -43,7 +43,7 @@ void warn_of_log();
 extern std::atomic<bool> has_log;
 
 // After each call into the runtime.
-inline void settle(od_status status, bool is_batch = false) {
+inline void check_status(od_status status, bool is_batch = false) {
   if (status != OD_OK) [[unlikely]]
     raise_last_error(is_batch ? Note::kSample : Note::kNone);
   if (has_log.load(std::memory_order_relaxed)) [[unlikely]]
@@ -53,7 +53,7 @@ inline void settle(od_status status, bool is_batch = false) {
 // Calls a function of the runtime without the GIL.
 template <class Function, class... Args>
 void run_released(Function function, Args... args) {
-  settle(without_gil([&] { return function(args...); }));
+  check_status(without_gil([&] { return function(args...); }));
 }
 
 }  // namespace od::py

@@ -20,7 +20,7 @@ GraphHandle make_graph(Function function, Args... args) {
   od_graph* made = nullptr;
   const od_status status = without_gil([&] { return function(args..., &made); });
   Graph graph(made);
-  settle(status);
+  check_status(status);
   return GraphHandle(std::move(graph));
 }
 
@@ -72,8 +72,8 @@ nb::object add_call(Function function, GraphBuilder& builder, Callee* callee,
                     const od_op_desc& desc, nb::handle edges) {
   const auto inputs = numbers_of<od_edge>(edges);
   std::vector<od_edge> outputs(Items(desc.outputs).size());
-  settle(function(builder.get(), callee, inputs.data(), static_cast<int32_t>(inputs.size()),
-                  outputs.data(), static_cast<int32_t>(outputs.size())));
+  check_status(function(builder.get(), callee, inputs.data(), static_cast<int32_t>(inputs.size()),
+                        outputs.data(), static_cast<int32_t>(outputs.size())));
   return tuple_of<od_edge>(outputs);
 }
 

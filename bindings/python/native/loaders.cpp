@@ -58,7 +58,7 @@ class PassHandle {
       });
       LoadedBatch batch(made);
       if (status != OD_OK) raise_last_error(Note::kOrigin);
-      settle(status);
+      check_status(status);
       if (is_ready != 0) return batch;
       if (PyErr_CheckSignals() != 0) nb::raise_python_error();
     }
@@ -93,20 +93,20 @@ class LoaderHandle {
 
   [[nodiscard]] uintptr_t address() const { return reinterpret_cast<uintptr_t>(loader_.get()); }
   [[nodiscard]] int64_t length() const { return od_loader_length(loader_.get()); }
-  void set_epoch(uint32_t epoch) { settle(od_loader_set_epoch(loader_.get(), epoch)); }
+  void set_epoch(uint32_t epoch) { check_status(od_loader_set_epoch(loader_.get(), epoch)); }
 
   PassHandle begin() {
     od_pass* made = nullptr;
     const od_status status = without_gil([&] { return od_loader_begin(loader_.get(), &made); });
     PassHandle pass(made);
-    settle(status);
+    check_status(status);
     return pass;
   }
 
   template <auto Get>
   nb::tuple state() {
     auto now = sized<od_loader_state>();
-    settle(Get(loader_.get(), &now));
+    check_status(Get(loader_.get(), &now));
     return nb::make_tuple(now.seed, now.epoch, now.position, now.source_size, now.num_shards,
                           now.flags != 0);
   }
@@ -119,7 +119,7 @@ class LoaderHandle {
     saved.source_size = nb::cast<int64_t>(parts[3]);
     saved.num_shards = nb::cast<int32_t>(parts[4]);
     saved.flags = nb::cast<int>(parts[5]) != 0 ? OD_LOADER_SHUFFLE : 0;
-    settle(od_loader_set_state(loader_.get(), &saved));
+    check_status(od_loader_set_state(loader_.get(), &saved));
   }
 
   nb::tuple stats() {

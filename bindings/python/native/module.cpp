@@ -19,7 +19,7 @@ nb::tuple load(const nb::bytes& path) {
 
 void unload(uintptr_t address) {
   without_gil([&] { od_plugin_unload(reinterpret_cast<od_plugin*>(address)); });
-  settle(OD_OK);
+  check_status(OD_OK);
 }
 
 nb::list list_plugins() {
@@ -34,7 +34,7 @@ nb::list list_plugins() {
         describe(od_plugin_info{sizeof(od_plugin_info), info.name.c_str(), info.version.c_str(),
                                 info.doc.c_str(), info.path.c_str(), 0, 0}));
   }
-  settle(OD_OK);
+  check_status(OD_OK);
   return all;
 }
 
@@ -56,9 +56,9 @@ void bind(nb::module_& module) {
   module.attr("version") = od_version();
   module.def("directory", [](int32_t which) { return path_of(od_directory(which)); });
   module.def("num_threads", od_num_threads);
-  module.def("set_num_threads", [](int32_t count) { settle(od_set_num_threads(count)); });
+  module.def("set_num_threads", [](int32_t count) { check_status(od_set_num_threads(count)); });
   module.def("fallback", od_fallback);
-  module.def("set_fallback", [](int32_t policy) { settle(od_set_fallback(policy)); });
+  module.def("set_fallback", [](int32_t policy) { check_status(od_set_fallback(policy)); });
   module.def("load", load);
   module.def("unload", unload);
   module.def("plugins", list_plugins);

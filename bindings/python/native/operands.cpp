@@ -159,7 +159,7 @@ void Operands::open_numbers(const od_stream* stream) {
 
 // Memory is lent where its library keeps it for the call's stream, and imported otherwise. `known`
 // is the current stream of the last type that was asked.
-void Operands::settle(size_t cell, const od_stream* stream, std::optional<od_stream>& known) {
+void Operands::make_ready(size_t cell, const od_stream* stream, std::optional<od_stream>& known) {
   Array& array = arrays_[cell];
   const bool is_retained = (schema_.desc.flags & OD_OP_RETAINS) != 0 && is_input(cell);
   const DLDevice device = array.device();
@@ -207,18 +207,18 @@ void Operands::note_writes() const {
 
 void Operands::finish(const od_stream* stream) {
   std::optional<od_stream> known;
-  const auto settle_all = [&] {
+  const auto make_all_ready = [&] {
     for (size_t cell = 0; cell < arrays_.size(); ++cell) {
       if (arrays_[cell] && pointers_[cell] == nullptr) {
-        about(cell, [&] { settle(cell, stream, known); });
+        about(cell, [&] { make_ready(cell, stream, known); });
         pointers_[cell] = const_cast<od_tensor*>(arrays_[cell].get());
       }
     }
   };
-  settle_all();
+  make_all_ready();
   if (!numbers_.empty()) {
     open_numbers(stream);
-    settle_all();
+    make_all_ready();
   }
   if (!layout_.is_batch) return;
   for (size_t first = 0, index = 0; first < arrays_.size(); first += layout_.batch_size, ++index) {

@@ -59,7 +59,7 @@ class Operands {
   void open_argument(size_t index, PyObject* object);
   void open(size_t cell, PyObject* object);
   void open_numbers(const od_stream* stream);
-  void settle(size_t cell, const od_stream* stream, std::optional<od_stream>& known);
+  void make_ready(size_t cell, const od_stream* stream, std::optional<od_stream>& known);
   void split_dense(size_t first);
 
   const Schema& schema_;

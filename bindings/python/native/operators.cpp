@@ -22,7 +22,7 @@ Handle find(const nb::str& name) {
   od_op* found = nullptr;
   const od_status status = without_gil([&] { return od_op_find(wanted.c_str(), &found); });
   Operator op(found);
-  settle(status);
+  check_status(status);
   return Handle(std::move(op));
 }
 
@@ -31,7 +31,7 @@ nb::list names_and_plugins() {
   for (const Operator& op : without_gil(operators)) {
     all.append(nb::make_tuple(string_of(op.desc().name), string_of(op.plugin().name)));
   }
-  settle(OD_OK);
+  check_status(OD_OK);
   return all;
 }
 
@@ -139,7 +139,7 @@ std::shared_ptr<const Ready> Handle::prepare(const Attributes& attributes, PyObj
                              where ? &*where : nullptr, &prepared);
   });
   ready->prepared.reset(prepared);
-  settle(status);
+  check_status(status);
   // A plugin's code runs as they end, and may come back here.
   decltype(recent_) ended;
   if (recent_.size() >= kMostRecent) ended.swap(recent_);

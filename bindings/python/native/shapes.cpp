@@ -39,7 +39,7 @@ nb::list infer(od_prepared* prepared, const nb::list& inputs, int64_t batch_size
                     static_cast<int32_t>(std::ssize(tensors) / batch_size), results.data(),
                     num_outputs);
   });
-  settle(status, batch_size > 1);
+  check_status(status, batch_size > 1);
   nb::list all;
   for (const Shape& shape : shapes) {
     all.append(shape.known() ? nb::object(nb::make_tuple(tuple_of(shape.extents()),

@@ -18,7 +18,7 @@ Source make_source(Function function, Args... args) {
   od_source* made = nullptr;
   const od_status status = without_gil([&] { return function(args..., &made); });
   Source source(made);
-  settle(status);
+  check_status(status);
   return source;
 }
 

@@ -11,10 +11,10 @@ OD_SHARED int64_t margin(int64_t x_extent, int64_t y_extent) { return (y_extent 
 // Puts each region's `x` in the centre of its `y`, and fills what is left. A region with its flag
 // set is mirrored left to right, and must leave nothing. `fill` holds the element's bytes, repeated
 // to make a word.
-using Place = void(Call call, std::span<const Region> regions, uint32_t fill);
+using PlaceKernel = void(Call call, std::span<const Region> regions, uint32_t fill);
 
-Place place_cpu;
-Place place_cuda;
-Place place_vulkan;
+PlaceKernel place_cpu;
+PlaceKernel place_cuda;
+PlaceKernel place_vulkan;
 
 }  // namespace od::image

@@ -42,7 +42,7 @@ Shape cropped_shape(Input x, Input box, std::optional<Dims> size) {
   return with_size(x, first.height, first.width);
 }
 
-template <Place kPlace>
+template <PlaceKernel kPlace>
 void crop(Call call, Input x, std::optional<Dims> size) {
   const std::span<Region> regions = regions_of(call, {.box = 1});
   for (auto& [from, to, flag] : regions) {
@@ -67,7 +67,7 @@ void check_flip(Input x, Input flag) {
   check_box_and_flag(x, {}, flag);
 }
 
-template <Place kPlace>
+template <PlaceKernel kPlace>
 void flip(Call call, Direction axis) {
   const std::span<Region> regions = regions_of(call, {.flag = 1, .default_flag = true});
   for (auto& [from, to, flag] : regions) {
@@ -98,7 +98,7 @@ Shape padded_shape(Input x, Dims size, double value) {
   return with_size(x, std::max(images.height, size[0]), std::max(images.width, size[1]));
 }
 
-template <Place kPlace>
+template <PlaceKernel kPlace>
 void pad(Call call, Input x, Dims /*size*/, double value) {
   kPlace(call, regions_of(call, {}), fill_of(x, value));
 }

@@ -17,9 +17,10 @@ constexpr int64_t kGroup = kLineStep;  // rows
 constexpr int64_t padded(int64_t count) { return divide_up(count, kLineStep) * kLineStep; }
 
 // An axis, cut into pieces that each read about `room` inputs.
-struct Cut {
+struct TiledAxis {
   // With `skips`, inputs between the footprints take no room.
-  Cut(const Axis& axis, int64_t room, int64_t most_outputs, bool skips) : axis(axis), skips(skips) {
+  TiledAxis(const Axis& axis, int64_t room, int64_t most_outputs, bool skips)
+      : axis(axis), skips(skips) {
     const int64_t taps = axis.most_taps();
     const double advance = skips ? std::fmin(axis.scale(), taps) : axis.scale();
     const auto spare =
@@ -37,24 +38,24 @@ struct Cut {
   int64_t outputs, inputs;  // the most that a piece has
 };
 
-// The weights of one piece of a cut.
+// The weights of one piece of an axis.
 template <class Math>
 struct Piece {
-  void move_to(const Cut& cut, int64_t index) {
-    if (first == index * cut.outputs) return;
-    first = index * cut.outputs;
-    count = std::min(cut.outputs, cut.axis.outputs() - first);
+  void move_to(const TiledAxis& tiled, int64_t index) {
+    if (first == index * tiled.outputs) return;
+    first = index * tiled.outputs;
+    count = std::min(tiled.outputs, tiled.axis.outputs() - first);
     sources.clear();
     recipe.taps.clear();
     recipe.ends.clear();
     for (int64_t output = first; output < first + count; ++output) {
-      const Footprint taken = cut.axis.footprint(static_cast<int>(output));
+      const Footprint taken = tiled.axis.footprint(static_cast<int>(output));
       int next = sources.empty() ? taken.first : sources.back() + 1;
-      if (cut.skips) next = std::max(next, taken.first);
+      if (tiled.skips) next = std::max(next, taken.first);
       for (; next < taken.first + taken.count; ++next) sources.push_back(next);
       const int line = static_cast<int>(sources.size()) - taken.count;
       for (int tap = 0; tap < taken.count; ++tap) {
-        const auto weight = Math::weight_of(cut.axis.weight(taken, tap));
+        const auto weight = Math::weight_of(tiled.axis.weight(taken, tap));
         if (weight != 0) recipe.taps.push_back({line + tap, weight});
       }
       recipe.ends.push_back(static_cast<int32_t>(recipe.taps.size()));
@@ -71,7 +72,7 @@ struct Tiles {
       : rows(down, 4 * kGroup, 4 * kGroup, true),
         columns(across, 1024, std::clamp<int64_t>((1 << 16) / rows.inputs, 8, 320), false) {}
 
-  Cut rows, columns;
+  TiledAxis rows, columns;
 };
 
 template <class T>

@@ -83,7 +83,7 @@ GuardedRun::Blocks GuardedRun::distinct(bool on_host) const {
   return found;
 }
 
-void GuardedRun::settle() const {
+void GuardedRun::synchronize() const {
   const od_stream other{sizeof(od_stream), subject_.device(), nullptr, 0};
   stream_.synchronize();
   check(od_stream_synchronize(&other));
@@ -91,7 +91,7 @@ void GuardedRun::settle() const {
 
 void GuardedRun::send() {
   queue_images();
-  settle();
+  synchronize();
 }
 
 void GuardedRun::launch() {
@@ -117,7 +117,7 @@ void GuardedRun::zero(const Blocks& blocks) {
 }
 
 Tensors GuardedRun::collect() {
-  settle();
+  synchronize();
   for (size_t cell = 0; cell < inputs_.size(); ++cell) {
     if (!inputs_[cell] || contains(outputs_, inputs_[cell])) continue;
     if (const auto change = inputs_[cell]->change_in(fetch(inputs_[cell]->block()), false)) {
@@ -169,7 +169,7 @@ Tensors GuardedRun::run_late(std::chrono::microseconds pause) {
           placed->elements_in(fetch(aside.contains(placed) ? aside[placed] : placed->block()));
     }
   }
-  settle();
+  synchronize();
   return results;
 }
 
@@ -178,7 +178,7 @@ Tensors GuardedRun::run_captured() {
   zero(distinct(false));
   stream_.synchronize();
   const Capture capture(stream(), [this] { launch(); });
-  settle();
+  synchronize();
   // Twice, since a first replay may pass on what the capture left behind.
   for (int replay = 0; replay < 2; ++replay) {
     queue_images();

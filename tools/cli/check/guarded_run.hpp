@@ -61,7 +61,7 @@ class GuardedRun {
                                                   size_t from) const;
   [[nodiscard]] Blocks distinct(bool on_host) const;
   void queue_images();
-  void settle() const;
+  void synchronize() const;
   void zero(const Blocks& blocks);
   [[nodiscard]] Tensor fetch(const Tensor& block) const { return block.to(kCpu, stream()); }
 

@@ -94,7 +94,7 @@ Subject::Subject(const Operator& op, DLDevice device, const Case& spec, uint64_t
 }
 
 void Subject::prepare() {
-  const Explanation account = judged(Kind::kRefused, [&] {
+  const Explanation explanation = judged(Kind::kRefused, [&] {
     prepared_ = only_kernel_ ? std::make_shared<Prepared>(op_, *only_kernel_, spec_.attrs, &device_)
                              : std::make_shared<Prepared>(op_, spec_.attrs, &device_);
     od_explanation* explanation = nullptr;
@@ -112,10 +112,10 @@ void Subject::prepare() {
     }
     return Explanation(explanation);
   });
-  if (!same(account->kernel_device, device_))
+  if (!same(explanation->kernel_device, device_))
     throw Verdict{Kind::kSkipped, "no kernel takes the case"};
   size_t chosen = 0;
-  while (account->choices[chosen]->refusal != nullptr) ++chosen;
+  while (explanation->choices[chosen]->refusal != nullptr) ++chosen;
   kernel_ = desc().kernels[chosen];
 }
 

@@ -10,21 +10,21 @@ std::string route(uint64_t bytes, DLDevice from, DLDevice to) {
 }
 
 std::string explain_node(const od_graph_step& step, DLDevice of_run, std::string_view file) {
-  const od_explanation& account = *step.call;
+  const od_explanation& call = *step.call;
   std::string lines = text(step.name, file.empty() ? "" : " of ", file, " on ",
                            name_of(step.is_fallback != 0 ? of_run : step.device), "\n");
   if (*step.reason != '\0' && step.is_fallback == 0) lines += text("  placed: ", step.reason, "\n");
-  lines += text("  kernel: ", account.kernel,
-                account.kernel_calls == 1 ? "" : text(" (", account.kernel_calls, " calls)"), "\n");
-  for (const od_kernel_choice* choice : Items(account.choices)) {
+  lines += text("  kernel: ", call.kernel,
+                call.kernel_calls == 1 ? "" : text(" (", call.kernel_calls, " calls)"), "\n");
+  for (const od_kernel_choice* choice : Items(call.choices)) {
     if (choice->refusal == nullptr) continue;
     lines += text("  not chosen: ", choice->kernel, ": ", choice->refusal, "\n");
   }
-  lines += account.is_fallback != 0 || step.is_fallback != 0
-               ? text("  fallback: yes, to ", name_of(account.kernel_device), "\n")
+  lines += call.is_fallback != 0 || step.is_fallback != 0
+               ? text("  fallback: yes, to ", name_of(call.kernel_device), "\n")
                : "  fallback: no\n";
-  if (Items(account.copies).size() == 0) lines += "  copies: none\n";
-  for (const od_copy_note* copy : Items(account.copies)) {
+  if (Items(call.copies).size() == 0) lines += "  copies: none\n";
+  for (const od_copy_note* copy : Items(call.copies)) {
     lines += text("  copy: ", copy->argument, ": ", route(copy->bytes, copy->from, copy->to), " (",
                   copy->reason, ")\n");
   }
@@ -37,13 +37,13 @@ std::string explain_node(const od_graph_step& step, DLDevice of_run, std::string
 
 }  // namespace
 
-std::string explain_run(const od_graph_plan& account, std::string_view file) {
+std::string explain_run(const od_graph_plan& plan, std::string_view file) {
   std::string lines;
-  for (const od_graph_step* step : Items(account.steps)) {
+  for (const od_graph_step* step : Items(plan.steps)) {
     if (step->kind == OD_STEP_TRANSFER) {
       lines += explain_transfer(step->reason, step->bytes, step->from, step->device);
     } else {
-      lines += step->call != nullptr ? explain_node(*step, account.device, file)
+      lines += step->call != nullptr ? explain_node(*step, plan.device, file)
                                      : text(step->name, " finds its shapes, and crops later\n");
     }
   }

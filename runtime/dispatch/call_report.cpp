@@ -1,20 +1,22 @@
-#include "dispatch/account.hpp"
+#include "dispatch/call_report.hpp"
 
 #include <opdock/cpp/dtype.hpp>
 #include <utility>
 
 namespace od::rt {
 
-Account::Account() : od_explanation(sized<od_explanation>()) {
+CallReport::CallReport() : od_explanation(sized<od_explanation>()) {
   kernel = "";
   choices = choice_list_.data();
   copies = copy_list_.data();
   is_complete = 1;
 }
 
-const char* Account::keep(std::string text) { return texts_.emplace_back(std::move(text)).c_str(); }
+const char* CallReport::keep(std::string text) {
+  return texts_.emplace_back(std::move(text)).c_str();
+}
 
-void Account::note_kernel(const char* name, std::string refusal) {
+void CallReport::note_kernel(const char* name, std::string refusal) {
   name = keep(name);
   if (refusal.empty()) kernel = name;
   choices_.push_back(
@@ -23,8 +25,8 @@ void Account::note_kernel(const char* name, std::string refusal) {
   choices = choice_list_.data();
 }
 
-void Account::note_copy(std::string argument, const char* reason, DLDevice from, DLDevice to,
-                        int64_t bytes) {
+void CallReport::note_copy(std::string argument, const char* reason, DLDevice from, DLDevice to,
+                           int64_t bytes) {
   bytes_copied += bytes;
   for (od_copy_note& note : copies_) {
     if (note.argument == argument && note.reason == reason && same(note.from, from)) {

@@ -9,7 +9,7 @@
 
 namespace od::rt {
 
-struct Facts {
+struct TensorInfo {
   uintptr_t first;      // the first element's address
   uintptr_t low, high;  // every element lies in [low, high); both are 0 for an empty tensor
   int64_t bytes;        // of its elements
@@ -19,7 +19,7 @@ struct Facts {
   bool aligned;  // as its element type is
   bool plain;  // a kernel can see it as it is: with strides, no offset from an address, on its home
 
-  [[nodiscard]] bool overlaps(const Facts& other) const {
+  [[nodiscard]] bool overlaps(const TensorInfo& other) const {
     return low < other.high && other.low < high && same(device, other.device);
   }
 };
@@ -29,7 +29,7 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
 
 // Returns what is wrong with the tensor, or nullptr. `data` may be null only if `needs_data` is not
 // set. The DLPack version is the caller's to check.
-[[gnu::always_inline]] inline const char* inspect(const DLTensor& tensor, Facts& facts,
+[[gnu::always_inline]] inline const char* inspect(const DLTensor& tensor, TensorInfo& info,
                                                   bool needs_data = true) noexcept {
   constexpr const char* kTooLarge = "is too large: its size in bytes overflows";
   if (static_cast<uint32_t>(tensor.ndim) > OD_MAX_RANK) return "has a rank outside 0 to 16";
@@ -61,21 +61,21 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
   if (buffer != nullptr && (buffer->size < kFirstSize || buffer->size > kLargestStruct)) {
     return "is on Vulkan, but its data is not an od_vulkan_buffer with its `size` set";
   }
-  facts.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);
-  facts.first += tensor.byte_offset;  // it may wrap, for a view that starts before `data`
-  facts.device = home_of(tensor.device);
-  facts.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
-  facts.compact = empty || irregular == 0;
-  facts.aligned = (facts.first & ((item & -item) - 1) & 15) == 0;
-  facts.plain = (tensor.strides != nullptr || tensor.ndim == 0) &&
-                (tensor.byte_offset == 0 || in_buffer) && same(facts.device, tensor.device);
+  info.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);
+  info.first += tensor.byte_offset;  // it may wrap, for a view that starts before `data`
+  info.device = home_of(tensor.device);
+  info.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
+  info.compact = empty || irregular == 0;
+  info.aligned = (info.first & ((item & -item) - 1) & 15) == 0;
+  info.plain = (tensor.strides != nullptr || tensor.ndim == 0) &&
+               (tensor.byte_offset == 0 || in_buffer) && same(info.device, tensor.device);
   if (empty) [[unlikely]] {
-    facts.low = facts.high = 0;
-    facts.bytes = 0;
+    info.low = info.high = 0;
+    info.bytes = 0;
     return nullptr;
   }
   if (needs_data && tensor.data == nullptr) return "has elements, but its data is NULL";
-  facts.bytes = bytes;
+  info.bytes = bytes;
 
   int64_t below = 0;
   int64_t above = bytes;
@@ -90,14 +90,14 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
       }
     }
   }
-  facts.low = facts.first + below;
-  facts.high = facts.first + above;
-  if (needs_data && (facts.low > facts.first || facts.high < facts.first)) {
+  info.low = info.first + below;
+  info.high = info.first + above;
+  if (needs_data && (info.low > info.first || info.high < info.first)) {
     return "reaches outside the address space";
   }
   if (needs_data && buffer != nullptr) [[unlikely]] {
     if (buffer->address == 0) return "is in a buffer without a device address";
-    if (facts.low < buffer->address || facts.high - buffer->address > buffer->bytes) {
+    if (info.low < buffer->address || info.high - buffer->address > buffer->bytes) {
       return "reaches outside its buffer";
     }
   }

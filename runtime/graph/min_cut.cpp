@@ -1,4 +1,4 @@
-#include "graph/cut.hpp"
+#include "graph/min_cut.hpp"
 
 #include <cstddef>
 
@@ -6,12 +6,12 @@
 
 namespace od::rt {
 
-int Cut::add_vertex() {
+int MinCut::add_vertex() {
   leaving_.emplace_back();
   return static_cast<int>(leaving_.size() - 1);
 }
 
-void Cut::link(int from, int to, int capacity) {
+void MinCut::link(int from, int to, int capacity) {
   leaving_[from].push_back(static_cast<int>(arcs_.size()));
   arcs_.push_back({to, capacity});
   leaving_[to].push_back(static_cast<int>(arcs_.size()));
@@ -19,7 +19,7 @@ void Cut::link(int from, int to, int capacity) {
 }
 
 // Every way from one member to another leads over a single arc.
-void Cut::join(const std::vector<int>& members) {
+void MinCut::join(const std::vector<int>& members) {
   const int entrance = add_vertex();
   const int exit = add_vertex();
   charge(entrance, exit);
@@ -30,7 +30,7 @@ void Cut::join(const std::vector<int>& members) {
 }
 
 // Sends one unit at a time along a shortest path. What the source reaches in the end is its side.
-std::vector<bool> Cut::solve() && {
+std::vector<bool> MinCut::solve() && {
   std::vector<int> came_by(leaving_.size());
   while (true) {
     std::vector<bool> is_reached(leaving_.size());

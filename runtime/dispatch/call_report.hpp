@@ -9,9 +9,9 @@
 
 namespace od::rt {
 
-class Account : public od_explanation {
+class CallReport : public od_explanation {
  public:
-  Account();
+  CallReport();
 
   // An empty refusal is that of the kernel that was chosen.
   void note_kernel(const char* name, std::string refusal);

@@ -5,7 +5,7 @@
 
 namespace od::rt {
 
-class Cut {
+class MinCut {
  public:
   static constexpr int kSource = 0, kSink = 1;
 

@@ -11,7 +11,7 @@ namespace od::rt {
 
 enum class Access : uint8_t { kRead, kWrite };
 
-class Tracked : public RefCounted {
+class Resource : public RefCounted {
  public:
   // Notes work that ends at `fence`.
   void stamp(const Ref<Fence>& fence, Access access);
@@ -46,11 +46,11 @@ class Tracked : public RefCounted {
 
   std::mutex mutex_;
   std::vector<Use> uses_;
-  Tracked* next_retired_ = nullptr;
+  Resource* next_retired_ = nullptr;
 };
 
 // Takes an object without references, to end it in a later `collect`. Calls no backend.
-void retire(Tracked* object) noexcept;
+void retire(Resource* object) noexcept;
 
 enum class Sweep : uint8_t {
   kQuick,  // stop at the first object that is still busy
@@ -61,7 +61,7 @@ enum class Sweep : uint8_t {
 // Ends retired objects whose work is done. Deleters run here, so hold no lock but the one below.
 void collect(Sweep sweep) noexcept;
 
-// While a thread holds one of these, no Tracked object ends on it; unlocking catches up.
+// While a thread holds one of these, no Resource ends on it; unlocking catches up.
 class DeferringMutex {
  public:
   void lock();

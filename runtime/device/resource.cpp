@@ -1,4 +1,4 @@
-#include "device/tracked.hpp"
+#include "device/resource.hpp"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ thread_local struct {
 // A queue, oldest first.
 class Retired {
  public:
-  static void push(Tracked* object) noexcept {
+  static void push(Resource* object) noexcept {
     const std::scoped_lock lock(process_mutex());
     object->next_retired_ = nullptr;
     (last == nullptr ? first : last->next_retired_) = object;
@@ -25,9 +25,9 @@ class Retired {
     count.fetch_add(1, std::memory_order_relaxed);
   }
 
-  static Tracked* pop() noexcept {
+  static Resource* pop() noexcept {
     const std::scoped_lock lock(process_mutex());
-    Tracked* object = first;
+    Resource* object = first;
     if (object == nullptr) return nullptr;
     first = object->next_retired_;
     if (first == nullptr) last = nullptr;
@@ -38,12 +38,12 @@ class Retired {
   static size_t size() { return count.load(std::memory_order_relaxed); }
 
  private:
-  static inline Tracked* first = nullptr;
-  static inline Tracked* last = nullptr;
+  static inline Resource* first = nullptr;
+  static inline Resource* last = nullptr;
   static inline std::atomic<size_t> count{0};
 };
 
-void Tracked::stamp(const Ref<Fence>& fence, Access access) {
+void Resource::stamp(const Ref<Fence>& fence, Access access) {
   constexpr size_t kFewStreams = 4;
   const std::scoped_lock lock(mutex_);
   auto use =
@@ -57,19 +57,19 @@ void Tracked::stamp(const Ref<Fence>& fence, Access access) {
   if (access == Access::kWrite && (!use->write || fence->covers(*use->write))) use->write = fence;
 }
 
-bool Tracked::is_idle() noexcept {
+bool Resource::is_idle() noexcept {
   if (!std::ranges::all_of(uses_, &Fence::is_done, &Use::last)) return false;
   uses_.clear();
   return true;
 }
 
-bool Tracked::is_idle_but_for(const Device& device, uint64_t stream_id) noexcept {
+bool Resource::is_idle_but_for(const Device& device, uint64_t stream_id) noexcept {
   return std::ranges::all_of(uses_, [&](const Use& use) {
     return use.last->is_on(device, stream_id) || use.last->is_done();
   });
 }
 
-void Tracked::wait_until_idle() noexcept {
+void Resource::wait_until_idle() noexcept {
   for (const Use& use : uses_) {
     try {
       use.last->wait_on_host();
@@ -78,7 +78,7 @@ void Tracked::wait_until_idle() noexcept {
   }
 }
 
-void Tracked::on_last_release() noexcept {
+void Resource::on_last_release() noexcept {
   if (deferring.depth == 0 && is_idle()) {
     delete this;
   } else {
@@ -87,7 +87,7 @@ void Tracked::on_last_release() noexcept {
   }
 }
 
-void retire(Tracked* object) noexcept { Retired::push(object); }
+void retire(Resource* object) noexcept { Retired::push(object); }
 
 void DeferringMutex::lock() {
   mutex_.lock();
@@ -105,7 +105,7 @@ void collect(Sweep sweep) noexcept {
   for (bool ended_any = true; ended_any;) {
     ended_any = false;
     for (size_t left = Retired::size(); left > 0; --left) {
-      Tracked* object = Retired::pop();
+      Resource* object = Retired::pop();
       if (object == nullptr) return;
       if (sweep == Sweep::kWait) object->wait_until_idle();
       if (object->is_idle()) {
