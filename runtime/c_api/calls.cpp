@@ -4,8 +4,8 @@
 #include "c_api/host_table.hpp"
 #include "device/trace.hpp"
 #include "dispatch/call_report.hpp"
-#include "dispatch/direct.hpp"
 #include "dispatch/fallback.hpp"
+#include "dispatch/replay.hpp"
 #include "dispatch/run.hpp"
 #include "dispatch/shapes.hpp"
 
@@ -49,7 +49,7 @@ od_status prepare(od_op* handle, const Given& given, const DLDevice* device, od_
   });
 }
 
-// A key and an allocator mean nothing to a direct call.
+// A key and an allocator mean nothing to a call that can be replayed.
 bool is_plain(const od_run_options* options) {
   return options == nullptr ||
          (options->size == sizeof(od_run_options) && options->flags == 0 &&
@@ -63,13 +63,19 @@ bool is_plain(const od_run_options* options) {
                                                 const od_run_options* options) {
   return boundary_of(op_of(handle), "prepared", batch_size, [&] {
     Prepared& prepared = *static_cast<Prepared*>(handle);
-    if (batch_size == 1 && prepared.allows_direct() && is_plain(options) &&
-        !is_tracing.load(std::memory_order_relaxed) &&
-        run_direct(prepared, inputs, num_inputs, outputs, num_outputs,
-                   options != nullptr ? options->stream : nullptr)) {
-      return;
+    const CachedPlan* plan = nullptr;
+    const bool may_repeat = batch_size == 1 && inputs != nullptr && outputs != nullptr &&
+                            is_plain(options) && !is_tracing.load(std::memory_order_relaxed);
+    if (may_repeat) {
+      const std::span given(inputs, static_cast<uint32_t>(num_inputs));
+      const std::span results(outputs, static_cast<uint32_t>(num_outputs));
+      plan = prepared.plans().find(given, results);
+      if (plan != nullptr &&
+          replay(prepared, *plan, given, results, options != nullptr ? options->stream : nullptr))
+        return;
     }
-    run(prepared, batch_size, inputs, num_inputs, outputs, num_outputs, options);
+    run(prepared, batch_size, inputs, num_inputs, outputs, num_outputs, options,
+        {.caches_plan = may_repeat && plan == nullptr});
   });
 }
 

@@ -40,4 +40,12 @@ void CallReport::note_copy(std::string argument, const char* reason, DLDevice fr
   copies = copy_list_.data();
 }
 
+void CallReport::add(const CallReport& other) {
+  kernel_calls += other.kernel_calls;
+  is_fallback |= other.is_fallback;
+  for (const od_copy_note& note : other.copies_) {
+    note_copy(note.argument, note.reason, note.from, note.to, static_cast<int64_t>(note.bytes));
+  }
+}
+
 }  // namespace od::rt

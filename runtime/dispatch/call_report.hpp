@@ -18,6 +18,8 @@ class CallReport : public od_explanation {
   // `reason` is static text.
   void note_copy(std::string argument, const char* reason, DLDevice from, DLDevice to,
                  int64_t bytes);
+  // Counts in another call of the same operator, on another part of the batch.
+  void add(const CallReport& other);
 
  private:
   const char* keep(std::string text);

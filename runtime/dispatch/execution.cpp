@@ -44,10 +44,18 @@ class Execution {
       const KernelScope scope(*plan_.kernel_device, plan_.op.name());
       for (int64_t sample = 0; sample < calls; ++sample) invoke(sample);
     }
-    if (!causes_.empty()) throw Failure(std::move(causes_));
+    if (causes_.empty()) return;
+    if (plan_.context.failed_samples == nullptr || !has_finished_others())
+      throw Failure(std::move(causes_));
+    *plan_.context.failed_samples = std::move(causes_);
   }
 
  private:
+  [[nodiscard]] bool has_finished_others() const {
+    return (by_sample_ || plan_.has(OD_KERNEL_FINISHES_OTHERS)) && outputs_.all_exist() &&
+           std::ranges::count(causes_, OD_NO_SAMPLE, &Cause::sample) == 0;
+  }
+
   [[nodiscard]] bool is_large() const {
     int64_t bytes = 0;
     for (const Operand& input : inputs_.table().cells()) {

@@ -35,7 +35,7 @@ struct Invocation {
 
   od_call call;  // first, so that the host table finds the rest
   Prepared* prepared;
-  RunServices* services = nullptr;     // null on the host's direct path, and outside `run`
+  RunServices* services = nullptr;     // null in a replay on the host, and outside `run`
   int64_t only_sample = OD_NO_SAMPLE;  // set where the call is one sample of a batch
   const std::atomic<bool>* cancelled = nullptr;
   bool is_run = false;

@@ -116,6 +116,16 @@ Lists<const od_tensor> Outputs::for_kernel(bool by_sample) {
   return {slots_, by_sample, [](const Slot& slot) { return slot.work.tensor; }, plan_.arena};
 }
 
+Operand Outputs::as_given(int index) const {
+  const Operand& work = slots_(index, 0).work;
+  return work.tensor == tensors_[index * slots_.columns()] ? work : Operand();
+}
+
+bool Outputs::all_exist() const {
+  return std::ranges::all_of(slots_.cells(),
+                             [](const Slot& slot) { return static_cast<bool>(slot.work); });
+}
+
 bool Outputs::needs_memory() const {
   for (int index = 0; index < count(); ++index) {
     if (!slots_(index, 0).result && !home(index).is_host())
@@ -157,7 +167,7 @@ void Outputs::call_allocator(int index, int64_t sample) {
   slots_(index, sample).allocated = tensor;
 }
 
-bool Outputs::lie_back_to_back(int index) {
+bool Outputs::will_adjoin(int index) {
   const std::span<const Shape> shapes(&shapes_(index, 0), static_cast<size_t>(samples(index)));
   return plan_.options.allocate == nullptr && are_uniform(shapes);
 }
@@ -172,13 +182,22 @@ void Outputs::make_results(int index) {
     }
     return;
   }
+  const auto keep = [&](int64_t sample, TensorPtr tensor) {
+    Slot& slot = slots_(index, sample);
+    slot.made = std::move(tensor);
+    slot.result = slot.made->operand();
+  };
+  if (OutputPolicy* policy = plan_.context.output_policy) {
+    std::vector<TensorPtr> provided = policy->provide(index, home(index), shapes);
+    for (int64_t sample = 0; sample < std::ssize(provided); ++sample)
+      keep(sample, std::move(provided[sample]));
+    if (!provided.empty()) return;
+  }
   const Packing packing(shapes);
   const Ref<Storage> storage =
       allocate_storage(plan_.queues, home(index), Memory::kDevice, packing.bytes());
   packing.each([&](int64_t sample, int64_t offset) {
-    Slot& slot = slots_(index, sample);
-    slot.made = std::make_unique<Tensor>(storage, offset, shapes[sample], home(index).id());
-    slot.result = slot.made->operand();
+    keep(sample, std::make_unique<Tensor>(storage, offset, shapes[sample], home(index).id()));
   });
 }
 
@@ -219,7 +238,7 @@ void Outputs::make_work(int index, int64_t sample) {
 // What `open` would copy, without making anything.
 void Outputs::explain(int index) {
   if (!plan_.report) return;
-  const bool uniform = lie_back_to_back(index);
+  const bool uniform = will_adjoin(index);
   for (int64_t sample = 0; sample < samples(index); ++sample) {
     const Shape& shape = shapes_(index, sample);
     const Operand& result = slots_(index, sample).result;

@@ -28,6 +28,11 @@ class Outputs {
   void open(Inputs& inputs);
   [[nodiscard]] Lists<const od_tensor> for_kernel(bool by_sample);
 
+  // The first sample of an output, if the kernel writes the caller's own tensor. Otherwise empty.
+  [[nodiscard]] Operand as_given(int index) const;
+  // Whether the kernel has none left to make.
+  [[nodiscard]] bool all_exist() const;
+
   // For the kernel, on any thread. `mutex` guards the plan; no callback runs under it.
   const od_tensor* allocate(int index, int64_t sample, const Shape& shape, DeferringMutex& mutex);
   const od_tensor* set(int index, int64_t sample, Foreign foreign, DeferringMutex& mutex);
@@ -58,7 +63,7 @@ class Outputs {
   void check_distinct();
   void confirm_shape(int index, int64_t sample, const Shape& shape);
   void call_allocator(int index, int64_t sample);
-  bool lie_back_to_back(int index);
+  bool will_adjoin(int index);
   void make_results(int index);
   void make_result(int index, int64_t sample);
   const char* why_stand_in(int index, int64_t sample, const Operand& result);

@@ -5,15 +5,35 @@
 
 #include "dispatch/call_report.hpp"
 #include "dispatch/prepared.hpp"
+#include "dispatch/table.hpp"
+#include "support/failure.hpp"
 #include "tensor/tensor.hpp"
 
 namespace od::rt {
 
-// What a graph sets for the call of a node. Each is optional.
+// Lets a graph decide about a call's new outputs, once their shapes are known.
+class OutputPolicy {
+ public:
+  // With false, the call ends with nothing done.
+  virtual bool admits(const Table<Shape>& shapes) = 0;
+  // A compact tensor on `device` for each sample of an output; or none, to leave that to the call.
+  virtual std::vector<TensorPtr> provide(int output, Device& device,
+                                         std::span<const Shape> shapes) = 0;
+
+ protected:
+  ~OutputPolicy() = default;
+};
+
+// What the runtime's own code sets for a call. Each is optional.
 struct CallContext {
   Device* device = nullptr;  // in place of the prepared one
   HostCache* host_cache = nullptr;
   const std::atomic<bool>* cancelled = nullptr;
+  OutputPolicy* output_policy = nullptr;
+  // Receives the causes where a kernel fails for some samples and completes the others. The call
+  // then succeeds, and the outputs of those samples hold anything.
+  std::vector<Cause>* failed_samples = nullptr;
+  bool caches_plan = false;  // for a call of one sample
 
   void check_wanted() const {
     if (cancelled != nullptr && *cancelled) fail(OD_ERROR_FAILED, "the run was cancelled");
@@ -45,6 +65,7 @@ struct Plan {
   Device* device = nullptr;         // the call's: where its outputs end up
   Device* kernel_device = nullptr;  // that, or the host
   const od_kernel_desc* kernel = nullptr;
+  uint64_t declined = 0;  // a bit for each of the first 64 kernels whose `supports` test refused
 };
 
 // The reasons for copies that an explanation gives.

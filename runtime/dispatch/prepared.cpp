@@ -1,7 +1,6 @@
 #include "dispatch/prepared.hpp"
 
 #include "device/devices.hpp"
-#include "dispatch/direct.hpp"
 #include "dispatch/invocation.hpp"
 
 namespace od::rt {
@@ -19,11 +18,7 @@ void release_state(const od_kernel_desc& kernel, const Device& device, void* sta
 }  // namespace
 
 Prepared::Prepared(Op& op, Attrs attrs, Device* device, const od_host& host)
-    : op_(&op),
-      attrs_(std::move(attrs)),
-      device_(device),
-      blank_call_(sized<od_call>()),
-      allows_direct_(suits_direct(op)) {
+    : op_(&op), attrs_(std::move(attrs)), device_(device), blank_call_(sized<od_call>()) {
   blank_call_.host = &host;
   blank_call_.attrs = attrs_.list();
   blank_call_.device = (device != nullptr ? *device : host_device()).id();

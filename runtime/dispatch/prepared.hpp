@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/queue.hpp"
-#include "dispatch/precedent.hpp"
+#include "dispatch/plan_cache.hpp"
 #include "registry/attrs.hpp"
 #include "registry/op.hpp"
 #include "support/growing_list.hpp"
@@ -26,9 +26,7 @@ class Prepared final : public od_prepared, public Resource {
   }
   // What every call of this operator starts from: it has no tensors and no kernel.
   [[nodiscard]] const od_call& blank_call() const { return blank_call_; }
-  // Whether run_direct can take any of its calls.
-  [[nodiscard]] bool allows_direct() const { return allows_direct_; }
-  PrecedentSlot& precedent() { return precedent_; }
+  PlanCache& plans() { return plans_; }
 
   // Made on first use.
   void* kernel_state(const od_kernel_desc& kernel, Device& device);
@@ -50,9 +48,8 @@ class Prepared final : public od_prepared, public Resource {
   Device* device_;
   const od_kernel_desc* only_kernel_ = nullptr;
   od_call blank_call_;
-  bool allows_direct_;
   bool has_op_state_ = false;
-  PrecedentSlot precedent_;
+  PlanCache plans_;
   GrowingList<KernelState> kernel_states_;
 };
 

@@ -24,16 +24,50 @@ void check_capture(Plan& plan, const Outputs& outputs) {
   outputs.use_given(queue);
 }
 
-void run_samples(Plan& plan, Inputs& inputs, od_tensor** tensors, int num_outputs) {
+// Only where the kernel gets the caller's own tensors, and where their layouts decided everything.
+void cache_plan(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> given,
+                const Outputs& outputs) {
+  std::array<Operand, CachedPlan::kMostArguments> arguments;
+  const size_t count = given.size() + outputs.count();
+  if (plan.kernel_device != plan.device || plan.op.is(OD_OP_RANDOM) ||
+      plan.op.kernels().size() > 64 || count > arguments.size() ||
+      inputs.count() != std::ssize(given)) {
+    return;
+  }
+  for (int at = 0; at < inputs.count(); ++at) {
+    const Operand& input = arguments[at] = inputs(at, 0);
+    if (input.tensor != given[at]) return;
+    if (input && plan.op.inputs()[at].is(OD_ARG_SETS_SHAPE | OD_ARG_SHAPE_ONLY)) return;
+  }
+  for (int at = 0; at < outputs.count(); ++at) {
+    if (!(arguments[given.size() + at] = outputs.as_given(at))) return;
+  }
+  const std::span all(arguments.data(), count);
+  if (std::ranges::any_of(all, [&](const Operand& one) {
+        return one && !same(one.info.device, plan.device->id());
+      }))
+    return;
+  plan.prepared.plans().offer(
+      CachedPlan::of({plan.device, plan.kernel, plan.declined}, all, inputs.count()));
+}
+
+void run_samples(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> given,
+                 od_tensor** tensors, int num_outputs) {
   select_device(plan, inputs);
   Staging staging(plan, inputs);
   staging.stage_host_inputs();
-  Outputs outputs(plan, tensors, infer_shapes(plan.prepared, inputs, num_outputs, plan.arena));
+  Table<Shape> shapes = infer_shapes(plan.prepared, inputs, num_outputs, plan.arena);
+  if (OutputPolicy* policy = plan.context.output_policy;
+      policy != nullptr && !policy->admits(shapes))
+    return;
+  Outputs outputs(plan, tensors, std::move(shapes));
   select_kernel(plan, inputs, outputs);
   if (!plan.is_dry()) check_capture(plan, outputs);
   staging.stage_other_inputs();
   outputs.open(inputs);
   if (plan.is_dry()) return;
+  if (plan.context.caches_plan && plan.prepared.plans().has_room())
+    cache_plan(plan, inputs, given, outputs);
   staging.wait();
   execute(plan, inputs, outputs);
   outputs.close();
@@ -51,7 +85,7 @@ void run(Prepared& prepared, int64_t batch_size, const od_tensor* const* inputs,
   Inputs checked(plan.op, batch_size, inputs, num_inputs, true, plan.arena);
   plan.op.outputs().check_count(num_outputs);
   if (batch_size > 0) {
-    run_samples(plan, checked, outputs, num_outputs);
+    run_samples(plan, checked, {inputs, static_cast<size_t>(num_inputs)}, outputs, num_outputs);
   } else if (plan.op.outputs().any(OD_ARG_PER_BATCH)) {
     fail(OD_ERROR_VALUE, "the batch is empty; expected at least one sample");
   } else if (plan.report) {

@@ -1,4 +1,5 @@
-// Runs any call: checks it, chooses a kernel, and makes up for whatever that kernel lacks.
+// Runs any call: checks it, chooses a kernel, and makes up for whatever that kernel lacks. Every
+// rule of a call is applied from here.
 #pragma once
 
 #include "dispatch/plan.hpp"

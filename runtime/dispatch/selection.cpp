@@ -17,7 +17,14 @@ class Selection {
     for (size_t at = 0; at < refusals_.size(); ++at) {
       const od_kernel_desc& kernel = *plan_.op.kernels()[at];
       if (kernel.device_type != device.id().device_type) continue;
-      refusals_[at] = takes_dtype(kernel, inputs_.dtype()) ? ask(kernel, device) : kOtherDtype;
+      if (!plan_.prepared.allows(kernel)) {
+        refusals_[at] = "another kernel was asked for";
+      } else if (!takes_dtype(kernel, inputs_.dtype())) {
+        refusals_[at] = kOtherDtype;
+      } else {
+        refusals_[at] = ask(kernel, device);
+        if (refusals_[at] != nullptr && at < 64) plan_.declined |= uint64_t{1} << at;
+      }
       if (refusals_[at] != nullptr) continue;
       plan_.kernel = &kernel;
       plan_.kernel_device = &device;
@@ -54,7 +61,6 @@ class Selection {
   static constexpr const char* kOtherDtype = "dtype";
 
   const char* ask(const od_kernel_desc& kernel, const Device& device) {
-    if (!plan_.prepared.allows(kernel)) return "another kernel was asked for";
     if (kernel.supports == nullptr) return nullptr;
     const bool by_sample = (kernel.traits & OD_KERNEL_BATCH) == 0;
     const Lists<const od_tensor> in(inputs_.table(), by_sample, tensor_of, plan_.arena);

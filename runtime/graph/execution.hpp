@@ -1,26 +1,34 @@
-// Runs a graph.
+// Runs a graph. Large samples go through the nodes in parts, so that memory follows the outputs.
 #pragma once
 
-#include "dispatch/plan.hpp"
-#include "graph/graph.hpp"
+#include "graph/run_state.hpp"
 
 namespace od::rt {
 
-// What a loader sets for a run.
-struct GraphContext {
-  HostCache* host_cache = nullptr;  // with null, the run has one of its own
-  const std::atomic<bool>* cancelled = nullptr;
-  // Empty, or receives the host's time for each node, and last for the transfers.
-  std::span<double> seconds = {};
-  bool names_samples = true;  // in messages
+// Gives a run its samples. A loader reads its files as they are needed, and replaces bad ones.
+class GraphInputs {
+ public:
+  // Readies some samples from `begin` on, and returns the end of those.
+  virtual int64_t open(int64_t begin) = 0;
+  [[nodiscard]] virtual const od_tensor* at(size_t input, int64_t sample) const = 0;
+  // The run has finished with the first input of those samples.
+  virtual void release_first(int64_t /*begin*/, int64_t /*end*/) {}
+
+  [[nodiscard]] virtual bool replaces() const { return false; }
+  // Puts another sample in the place of each that failed, and its index in the run's key; or
+  // throws.
+  virtual void replace(std::vector<Cause>& /*causes*/) {}
+
+ protected:
+  ~GraphInputs() = default;
 };
 
 // od_graph_run.
 void run_graph(const Graph& graph, int64_t batch_size, std::span<const od_tensor* const> inputs,
-               std::span<od_tensor*> outputs, const od_graph_options& options,
-               const GraphContext& context = {});
+               std::span<od_tensor*> outputs, const od_graph_options& options);
 
-// The one device of samples that have one dtype and rank. `label` names them in a refusal.
-Device& check_samples(std::span<const od_tensor* const> samples, const std::string& label);
+void run_graph(const Graph& graph, int64_t batch_size, GraphInputs& inputs,
+               std::span<od_tensor*> outputs, const od_graph_options& options,
+               const GraphContext& context);
 
 }  // namespace od::rt

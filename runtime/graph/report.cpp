@@ -66,6 +66,7 @@ GraphReport::GraphReport(const Definition& graph, const Schedule& schedule)
 void GraphReport::note_call(size_t step, std::unique_ptr<CallReport> call_report,
                             std::vector<Shape> results) {
   Entry& entry = entries_[step];
+  if (entry.call_report) return entry.call_report->add(*call_report);
   entry.call_report = std::move(call_report);
   entry.shapes = std::move(results);
   for (const Shape& shape : entry.shapes) entry.shape_list.push_back(&shape);

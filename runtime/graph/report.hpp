@@ -16,7 +16,8 @@ class GraphReport : public od_graph_plan {
   GraphReport& operator=(const GraphReport&) = delete;
   ~GraphReport() = default;
 
-  void note_transfer(size_t step, int64_t bytes) { entries_[step].bytes = bytes; }
+  // A step may be noted for each part of a batch.
+  void note_transfer(size_t step, int64_t bytes) { entries_[step].bytes += bytes; }
   void note_call(size_t step, std::unique_ptr<CallReport> call_report, std::vector<Shape> results);
 
  private:

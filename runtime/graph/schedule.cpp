@@ -39,9 +39,19 @@ void find_ends(Schedule& schedule, const Definition& graph) {
         if (slot == Schedule::kNone || is_needed[slot]) continue;
         is_needed[slot] = true;
         step->ended.push_back(slot);
+        schedule.slots[slot].last_step = schedule.steps.rend() - step - 1;
       }
     }
   }
+}
+
+bool needs_whole_batch(const Schedule& schedule, const Schedule::Step& step,
+                       const Definition& graph) {
+  if (step.node == Schedule::kNone)
+    return graph.values[schedule.slots[step.inputs[0]].value].is_per_batch;
+  const Definition::Node& node = graph.nodes[step.node];
+  return node.runs_once || node.op().is(OD_OP_WHOLE_BATCH) ||
+         node.op().outputs().any(OD_ARG_PER_BATCH);
 }
 
 }  // namespace
@@ -78,6 +88,7 @@ Schedule::Schedule(const Definition& graph, RunDevices of) : devices(std::move(o
         stays ? value : transfers.slot_of(value, *devices.device, text("output '", name, "'")));
   }
   find_ends(*this, graph);
+  for (Step& step : steps) step.needs_whole_batch = needs_whole_batch(*this, step, graph);
 }
 
 }  // namespace od::rt

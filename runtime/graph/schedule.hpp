@@ -12,6 +12,7 @@ struct Schedule {
   struct Slot {
     od_edge value;
     Device* device;
+    size_t last_step = SIZE_MAX;  // that needs it; this for inputs, constants and outputs
   };
   static constexpr int kNone = -1;
 
@@ -21,6 +22,7 @@ struct Schedule {
     std::vector<int> inputs, outputs;
     std::string purpose = {};     // of a transfer
     std::vector<int> ended = {};  // the slots that no later step needs
+    bool needs_whole_batch = false;
   };
 
   RunDevices devices;

@@ -2,8 +2,11 @@
 
 #include <map>
 
+#include "graph/checks.hpp"
 #include "graph/execution.hpp"
+#include "graph/part.hpp"
 #include "support/stopwatch.hpp"
+#include "support/thread_pool.hpp"
 #include "tensor/batches.hpp"
 
 namespace od::rt {
@@ -16,36 +19,79 @@ bool is_skippable(const Cause& cause) {
           cause.code == OD_ERROR_IO || cause.code == OD_ERROR_NOT_FOUND);
 }
 
-class Assembly {
+// Its causes name their files already.
+struct Blamed : Failure {
+  using Failure::Failure;
+};
+
+class Assembly final : GraphInputs {
  public:
   Assembly(const PassContext& context, DrawnBatch draw, StageTimes& times)
       : context_(context),
         loader_(context.loader),
         graph_(loader_.graph()),
+        num_inputs_(graph_ != nullptr ? graph_->definition().inputs.size() : 0),
         draw_(std::move(draw)),
         count_(std::ssize(draw_.samples)),
+        random_indices_(count_),
         attempts_(count_),
         times_(times) {}
 
+  // The graph has most bad samples replaced as it runs. One that fails in or after a step for the
+  // whole batch has changed the others' results, and then all run again.
   std::unique_ptr<Batch> finish() && {
     while (true) {
-      replace_bad_samples();
       try {
         return run();
+      } catch (const Blamed&) {
+        throw;
       } catch (...) {
-        blame(Failure::current());
+        blame(Failure::current().causes());
       }
     }
   }
 
  private:
-  void blame(Failure failure) {
-    std::vector<Cause>& causes = failure.causes();
+  // Files that the readers had no room for are read now, a part of the batch at a time.
+  int64_t open(int64_t begin) override {
+    std::span<Sample> rest = std::span(draw_.samples).subspan(begin);
+    if (std::ranges::any_of(rest, &Sample::lacks_file)) {
+      Stopwatch stopwatch;
+      std::vector<int64_t> sizes(rest.size());
+      std::ranges::transform(rest, sizes.begin(), &Sample::file_bytes);
+      if (num_inputs_ > 0) rest = rest.first(even_cuts(sizes, context_.file_bytes).front());
+      parallel_for(std::ssize(rest), 1, [&](int64_t first, int64_t end) {
+        for (; first < end; ++first) rest[first].read(loader_.source().base());
+      });
+      times_.reading() += stopwatch.lap();
+    }
+    replace_bad_samples();
+    return begin + std::ssize(rest);
+  }
+
+  [[nodiscard]] const od_tensor* at(size_t input, int64_t sample) const override {
+    return draw_.samples[sample].fields[input]->get();
+  }
+
+  void release_first(int64_t begin, int64_t end) override {
+    for (Sample& sample : std::span(draw_.samples).subspan(begin, end - begin)) {
+      if (!sample.path.empty()) sample.fields[0] = nullptr;
+    }
+  }
+
+  [[nodiscard]] bool replaces() const override { return loader_.has(OD_LOADER_SKIP); }
+
+  void replace(std::vector<Cause>& causes) override {
+    blame(causes);
+    replace_bad_samples();
+  }
+
+  void blame(std::vector<Cause>& causes) {
     if (std::ranges::count(causes, OD_NO_SAMPLE, &Cause::sample) != 0) {
       for (Cause& cause : causes) {
         if (cause.sample != OD_NO_SAMPLE) cause = draw_.samples[cause.sample].blame(cause);
       }
-      throw Failure(std::move(causes));
+      throw Blamed(std::move(causes));
     }
     for (Cause& cause : causes) draw_.samples[cause.sample].problem = std::move(cause);
   }
@@ -53,8 +99,7 @@ class Assembly {
   void replace_bad_samples() {
     std::vector<Cause> fatal;
     for (const Sample& sample : draw_.samples) {
-      if (!sample.problem || (loader_.has(OD_LOADER_SKIP) && is_skippable(*sample.problem)))
-        continue;
+      if (!sample.problem || (replaces() && is_skippable(*sample.problem))) continue;
       Cause& cause = fatal.emplace_back(sample.blame(*sample.problem));
       // What it is compared with may be the odd one.
       const Sample& first = draw_.samples[0];
@@ -63,99 +108,94 @@ class Assembly {
         cause.message += text("; the batch's first sample is ", first.path);
       }
     }
-    if (!fatal.empty()) throw Failure(std::move(fatal));
+    if (!fatal.empty()) throw Blamed(std::move(fatal));
     Stopwatch stopwatch;
     for (int64_t slot = 0; slot < count_; ++slot) {
       Sample& sample = draw_.samples[slot];
       if (sample.problem && attempts_[slot] == 0) skipped_.emplace(slot, sample);
-      while (sample.problem) replace(slot);
+      while (sample.problem) substitute(slot);
+      random_indices_[slot] = context_.order.random_index(sample.index);
     }
     times_.reading() += stopwatch.lap();
+    check_widths();
   }
 
   // A graph that fails on every sample must not go through the whole shard for each.
-  void replace(int64_t slot) {
+  void substitute(int64_t slot) {
     const int64_t most = std::max<int64_t>(2048, 16 * count_);
-    CallContext{.cancelled = &context_.cancelled}.check_wanted();
+    if (context_.cancelled) fail(OD_ERROR_FAILED, "the pass was cancelled");
     std::optional<Sample> other;
     if (replacements_++ < most) other = draw_.substitute(slot, attempts_[slot]++);
     if (!other) {
       const Sample& first = skipped_.at(slot);
       Cause cause = first.blame(first.problem.value_or(Cause()));
       cause.message += "; and no good sample was found to replace it";
-      throw Failure({std::move(cause)});
+      throw Blamed({std::move(cause)});
     }
     other->read(loader_.source().base());
     draw_.samples[slot] = std::move(*other);
   }
 
-  // Field by field.
-  [[nodiscard]] std::vector<const od_tensor*> list_fields(size_t num_inputs) const {
+  void check_widths() const {
     const size_t width = draw_.samples[0].fields.size();
-    std::vector<const od_tensor*> table(width * count_);
     for (int64_t slot = 0; slot < count_; ++slot) {
-      const auto& fields = draw_.samples[slot].fields;
-      if (fields.size() != width || width < num_inputs) {
-        throw Error(OD_ERROR_TYPE,
-                    text("it has ", fields.size(), fields.size() == 1 ? " field" : " fields",
-                         width < num_inputs ? text(", but the graph has ", num_inputs, " inputs")
-                                            : text(", but the batch's first sample has ", width)),
-                    slot);
-      }
-      for (size_t at = 0; at < width; ++at) table[at * count_ + slot] = fields[at]->get();
+      const size_t own = draw_.samples[slot].fields.size();
+      if (own == width && width >= num_inputs_) continue;
+      throw Error(OD_ERROR_TYPE,
+                  text("it has ", own, own == 1 ? " field" : " fields",
+                       width < num_inputs_ ? text(", but the graph has ", num_inputs_, " inputs")
+                                           : text(", but the batch's first sample has ", width)),
+                  slot);
     }
-    return table;
+  }
+
+  // The loader's; or else that which the first sample suggests.
+  Device& find_home() {
+    if (loader_.device() != nullptr) return *loader_.device();
+    std::vector<Device*> homes;
+    for (const auto& field : draw_.samples[0].fields)
+      homes.push_back(&find_device(field->info().device));
+    return graph_ != nullptr ? graph_->default_device(std::span(homes).first(num_inputs_))
+                             : *homes[0];
   }
 
   std::unique_ptr<Batch> run() {
-    const size_t num_inputs = graph_ != nullptr ? graph_->definition().inputs.size() : 0;
-    const std::vector<const od_tensor*> table = list_fields(num_inputs);
-    const auto field = [&](size_t at) { return std::span(table).subspan(at * count_, count_); };
-    std::vector<Device*> homes(table.size() / count_);
-    for (size_t at = 0; at < homes.size(); ++at)
-      homes[at] = &check_samples(field(at), text("field ", at));
-    Device* device = loader_.device();
-    if (device == nullptr) {
-      device = graph_ != nullptr ? &graph_->default_device(std::span(homes).first(num_inputs))
-                                 : homes[0];
-    }
+    (void)open(0);
+    Device& device = find_home();
+    std::optional<Device::SideStream> side;
+    const od_stream stream{sizeof(od_stream), device.id(),
+                           device.is_host() ? nullptr : side.emplace(device).handle(), 0};
+    Queues queues(&stream, thread_blocks(), &context_.host_cache);
+    auto results = graph_ != nullptr ? run_graph_on(stream) : std::vector<std::vector<TensorPtr>>();
 
+    Stopwatch stopwatch;
     auto batch = std::make_unique<Batch>(context_.order.epoch);
     std::vector<uint64_t> indices(count_);
     std::ranges::transform(draw_.samples, indices.begin(), &Sample::index);
-    batch->position = draw_.end;
     batch->set_indices(std::move(indices));
+    batch->position = draw_.end;
     for (const auto& [slot, sample] : skipped_)
       batch->add_skip(sample, sample.problem.value_or(Cause()));
-
-    std::optional<Device::SideStream> side;
-    const od_stream stream{sizeof(od_stream), device->id(),
-                           device->is_host() ? nullptr : side.emplace(*device).handle(), 0};
-    Queues queues(&stream, thread_blocks(), &context_.host_cache);
-    auto results = graph_ != nullptr
-                       ? run_graph_on(std::span(table).first(num_inputs * count_), *batch, stream)
-                       : std::vector<std::vector<TensorPtr>>();
-    Stopwatch stopwatch;
-    for (size_t at = 0; at < results.size(); ++at) {
-      batch->add_field(queues, std::move(results[at]),
-                       (graph_->desc().outputs[at]->flags & OD_ARG_PER_BATCH) != 0);
+    for (size_t index = 0; index < results.size(); ++index) {
+      batch->add_field(queues, std::move(results[index]),
+                       (graph_->desc().outputs[index]->flags & OD_ARG_PER_BATCH) != 0);
     }
-    for (size_t at = num_inputs; at < homes.size(); ++at) {
-      batch->add_field(queues, copy_batch(queues, *device, field(at)), false);
+    for (size_t index = num_inputs_; index < draw_.samples[0].fields.size(); ++index) {
+      std::vector<const od_tensor*> field(count_);
+      for (int64_t slot = 0; slot < count_; ++slot) field[slot] = at(index, slot);
+      (void)check_samples(field, text("field ", index));
+      batch->add_field(queues, copy_batch(queues, device, field), false);
     }
     times_.transfers() += stopwatch.lap();
-    if (!device->is_host()) queues.on(*device).fence()->wait_on_host();
+    if (!device.is_host()) queues.on(device).fence()->wait_on_host();
     times_.device() += stopwatch.lap();
     return batch;
   }
 
-  std::vector<std::vector<TensorPtr>> run_graph_on(std::span<const od_tensor* const> inputs,
-                                                   const Batch& batch, const od_stream& stream) {
-    std::vector<uint64_t> indices(count_);
-    for (int64_t at = 0; at < count_; ++at)
-      indices[at] = context_.order.random_index(draw_.samples[at].index);
-    const od_random_key key{
-        sizeof(od_random_key), context_.order.seed, batch.epoch, 0, indices.data(), nullptr};
+  std::vector<std::vector<TensorPtr>> run_graph_on(const od_stream& stream) {
+    const ShardOrder& order = context_.order;
+    const od_random_key key{sizeof(od_random_key),  order.seed, order.epoch, 0,
+                            random_indices_.data(), nullptr};
     const od_graph_options options{sizeof(od_graph_options),
                                    &stream.device,
                                    &stream,
@@ -166,10 +206,15 @@ class Assembly {
     std::vector<std::vector<TensorPtr>> results(graph_->definition().outputs.size());
     for (std::vector<TensorPtr>& samples : results) samples.reserve(count_);
     std::vector<od_tensor*> made(results.size() * count_);
-    run_graph(*graph_, count_, inputs, made, options,
-              {&context_.host_cache, &context_.cancelled, times_.of_graph(), false});
-    for (size_t at = 0; at < made.size(); ++at) {
-      if (made[at] != nullptr) results[at / count_].push_back(Tensor::take(made[at]));
+    run_graph(*graph_, count_, *this, made, options,
+              {.host_cache = &context_.host_cache,
+               .cancelled = &context_.cancelled,
+               .seconds = times_.of_graph(),
+               .names_samples = false,
+               .part_bytes = context_.part_bytes,
+               .waits_for_parts = true});
+    for (size_t index = 0; index < made.size(); ++index) {
+      if (made[index] != nullptr) results[index / count_].push_back(Tensor::take(made[index]));
     }
     return results;
   }
@@ -177,8 +222,10 @@ class Assembly {
   const PassContext& context_;
   const Loader& loader_;
   const Graph* graph_;
+  const size_t num_inputs_;
   DrawnBatch draw_;
   const int64_t count_;
+  std::vector<uint64_t> random_indices_;
   std::vector<int64_t> attempts_;
   int64_t replacements_ = 0;
   std::map<int64_t, Sample> skipped_;  // by slot

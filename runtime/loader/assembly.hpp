@@ -11,6 +11,8 @@ struct PassContext {
   const ShardOrder& order;
   HostCache& host_cache;
   const std::atomic<bool>& cancelled;
+  int64_t file_bytes;  // how much of one batch's files is held at a time
+  int64_t part_bytes;  // as GraphContext has it
 };
 
 // Runs the graph, replaces bad samples if the loader skips them, and waits for the device.

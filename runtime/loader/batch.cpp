@@ -14,17 +14,10 @@ std::vector<const od_tensor*> pointers_to(const std::vector<TensorPtr>& tensors)
 
 // Null where their shapes differ.
 TensorPtr as_dense(Queues& queues, const std::vector<TensorPtr>& samples) {
-  const Tensor& first = *samples.front();
-  bool adjoin = true;
-  for (size_t at = 0; at < samples.size(); ++at) {
-    const Tensor& sample = *samples[at];
-    if (!std::ranges::equal(View(sample.get()).shape(), View(first.get()).shape())) return nullptr;
-    adjoin = adjoin && sample.storage() == first.storage() &&
-             sample.info().first == first.info().first + at * first.info().bytes;
-  }
-  if (View(first.get()).rank() == OD_MAX_RANK) return nullptr;
-  if (adjoin) return stack_view(pointers_to(samples));
-  const auto copies = copy_batch(queues, find_device(first.info().device), pointers_to(samples));
+  const std::vector<const od_tensor*> list = pointers_to(samples);
+  if (View(list.front()).rank() == OD_MAX_RANK || !have_one_shape(list)) return nullptr;
+  if (lie_back_to_back(list)) return stack_view(list);
+  const auto copies = copy_batch(queues, find_device(samples.front()->info().device), list);
   return stack_view(pointers_to(copies));
 }
 

@@ -1,5 +1,6 @@
 #include "loader/pipeline.hpp"
 
+#include "graph/run_state.hpp"
 #include "support/stopwatch.hpp"
 #include "support/thread_pool.hpp"
 #include "support/threads.hpp"
@@ -10,6 +11,17 @@ namespace {
 constexpr size_t kSamplesPerClaim = 8;
 // Readers mostly wait, for a disk or a server. A runner's kernels use all of the pool's threads.
 constexpr int kFewestReaders = 4, kMostReaders = 8, kMostRunners = 4;
+
+// Besides its batches, a pass holds about this much of files, and this much of values between
+// nodes.
+constexpr int64_t kFileBytes = int64_t{192} << 20, kPassingBytes = int64_t{640} << 20;
+
+int runners_for(size_t prefetch) { return std::min(static_cast<int>(prefetch), kMostRunners); }
+
+// However many batches are ahead, one of ordinary photographs is read at once.
+int64_t file_bytes_for(size_t prefetch) {
+  return kFileBytes / std::min<int64_t>(static_cast<int64_t>(prefetch) + 1, 6);
+}
 
 template <class Body>
 std::exception_ptr failure_of(const Body& body) noexcept {
@@ -34,7 +46,7 @@ Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
 std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& start) {
   const auto self = std::make_shared<Pipeline>(loader, start);
   const int readers = std::clamp(num_threads() / 2, kFewestReaders, kMostReaders);
-  const int runners = std::min(loader.options().prefetch, kMostRunners);
+  const int runners = runners_for(self->prefetch_);
   try {
     const std::scoped_lock lock(self->mutex_);
     self->threads_.reserve(readers + runners);
@@ -71,7 +83,7 @@ void Pipeline::read_batches(bool draws) {
       work.claimed += claim.size();
       lock.unlock();
       const std::exception_ptr failure = failure_of([&] {
-        for (Sample& sample : claim) sample.read(loader_->source().base());
+        for (Sample& sample : claim) sample.read(loader_->source().base(), &work.room);
       });
       lock.lock();
       if (failure) work.outcome.failure = failure;
@@ -104,6 +116,7 @@ void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
   lock.lock();
   work.outcome.failure = std::move(failure);
   work.draw = std::move(drawn);
+  work.room = file_bytes_for(prefetch_);
   work.is_drawn = true;
   is_exhausted_ = work.draw.samples.empty();
   for_readers_.notify_all();
@@ -133,8 +146,10 @@ void Pipeline::run_batches() {
       lock.unlock();
       if (!drawn.samples.empty() && !outcome.failure) {
         outcome.failure = failure_of([&] {
-          outcome.batch = assemble({*loader_, order_, host_cache_, is_stopped_}, std::move(drawn),
-                                   outcome.times);
+          outcome.batch = assemble(
+              {*loader_, order_, host_cache_, is_stopped_, file_bytes_for(prefetch_),
+               std::min(kPassingBytes / runners_for(prefetch_), GraphContext::kMostPartBytes)},
+              std::move(drawn), outcome.times);
         });
       }
     }

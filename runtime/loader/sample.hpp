@@ -16,10 +16,14 @@ struct Sample {
   std::optional<int64_t> label = {};
   std::vector<std::shared_ptr<const Tensor>> fields = {};
   std::optional<Cause> problem = {};
+  int64_t file_bytes = 0;
+  bool has_all_fields = false;
 
   // Puts the file before the fields and the label after them, or sets `problem`. A relative path
-  // starts from `base`.
-  void read(const std::string& base);
+  // starts from `base`. With `room`, which threads share and count down, a file that finds none
+  // left is only fetched into the system's cache, and its field is null until the next `read`.
+  void read(const std::string& base, int64_t* room = nullptr);
+  [[nodiscard]] bool lacks_file() const { return !path.empty() && !problem && !fields[0]; }
 
   // The cause, with the file or the index in its message.
   [[nodiscard]] Cause blame(Cause cause) const;

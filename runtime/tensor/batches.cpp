@@ -78,6 +78,18 @@ bool are_uniform(std::span<const Shape> shapes) {
   return std::ranges::all_of(shapes, [&](const Shape& one) { return same_shapes(one, shapes[0]); });
 }
 
+bool have_one_shape(std::span<const od_tensor* const> samples) {
+  return std::ranges::all_of(
+      samples, [&](View one) { return std::ranges::equal(one.shape(), View(samples[0]).shape()); });
+}
+
+bool lie_back_to_back(std::span<const od_tensor* const> samples) {
+  return std::ranges::adjacent_find(samples, [](const od_tensor* one, const od_tensor* next) {
+           const Tensor &a = *Tensor::from(one), &b = *Tensor::from(next);
+           return a.storage() != b.storage() || b.info().first != a.info().first + a.info().bytes;
+         }) == samples.end();
+}
+
 Packing::Packing(std::span<const Shape> shapes)
     : shapes_(shapes), step_(are_uniform(shapes) ? 1 : 256) {
   for (const Shape& shape : shapes) {

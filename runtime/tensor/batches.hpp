@@ -9,6 +9,9 @@
 namespace od::rt {
 
 bool are_uniform(std::span<const Shape> shapes);
+bool have_one_shape(std::span<const od_tensor* const> samples);
+// Whether tensors of ours, of one shape, each start where the one before ends.
+bool lie_back_to_back(std::span<const od_tensor* const> samples);
 
 // Where each sample lies: back to back if they have one shape, and otherwise aligned.
 class Packing {

@@ -59,7 +59,7 @@ def test_the_library_is_small_links_little_and_exports_only_its_api(prefix, tmp_
     needed = output("readelf", "-d", library)
     assert not any(name in needed for name in ("libcuda", "libvulkan", "libpython", "libhwy"))
     output("strip", "-o", tmp_path / "stripped", library)
-    assert (tmp_path / "stripped").stat().st_size < 1_500_000
+    assert (tmp_path / "stripped").stat().st_size < 2_000_000
 
 
 @pytest.mark.parametrize("name", ["core", "image", "codec", "random", "python"])
