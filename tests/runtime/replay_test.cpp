@@ -1,4 +1,5 @@
-// A prepared operator remembers its first call's layouts. That must change no later call's outcome.
+// A prepared operator remembers the plans of its first calls. That must change no later call's
+// outcome.
 #include <numeric>
 
 #include "support/ops.hpp"
@@ -36,6 +37,16 @@ struct Operands {
 };
 
 void move_by(DLTensor& tensor, int bytes) { tensor.data = static_cast<char*>(tensor.data) + bytes; }
+
+int rules = 0;
+bool is_fast_allowed = false;
+
+od::Shape counted_rule(od::In<int32_t> x) {
+  ++rules;
+  return od::Shape(x);
+}
+void fast(od::In<int32_t> /*x*/, od::Out<int32_t> y) { y[0] = -1; }
+const char* supports_fast() { return is_fast_allowed ? nullptr : "not now"; }
 
 }  // namespace
 
@@ -77,11 +88,32 @@ TEST_CASE("a second call that differs in anything ends as a first one would") {
         changes[change](operands.pointers[which]);
         return operands.run(op);
       };
-      const od::Prepared warm("core.add");
-      REQUIRE(Operands().run(warm).size() == sizeof(Operands::memory));
-      CHECK(outcome(warm) == outcome(od::Prepared("core.add")));
+      const std::string cold = outcome(od::Prepared("core.add"));
+      for (const Change earlier : changes) {
+        const od::Prepared warm("core.add");
+        Operands first;
+        earlier(first.pointers[which]);
+        (void)first.run(warm);
+        CHECK(outcome(warm) == cold);
+      }
     }
   }
+}
+
+TEST_CASE("a repeated call skips the shape rule, but not a kernel's own test") {
+  const od::Prepared op(define(
+      twice_schema().shapes<counted_rule>().kernel<fast, supports_fast>(kDLCPU).cpu<twice_cpu>()));
+  const od::Tensor x = tensor_of(Numbers{3}), y = tensor_of(Numbers{0});
+  const od::Tensor longer = tensor_of(Numbers{1, 2}), twice_longer = tensor_of(Numbers{0, 0});
+  for (int round = 0; round < 3; ++round) {
+    op.run_into({x}, {y});
+    op.run_into({longer}, {twice_longer});
+  }
+  CHECK(rules == 2);
+  CHECK(read<int32_t>(y) == Numbers{6});
+  is_fast_allowed = true;
+  op.run_into({x}, {y});
+  CHECK(read<int32_t>(y) == Numbers{-1});
 }
 
 TEST_CASE("a shape that follows from an input's elements is checked on every call") {
