@@ -84,6 +84,9 @@ private_dir = lib_dir / 'opdock'
 # Meson lets a module have undefined symbols, which would show only as it is loaded.
 module_link_args = get_option('b_lundef') ? ['-Wl,--no-undefined'] : []
 
+# Reading the standard library is most of the time that a source takes.
+standard_pch = meson.project_source_root() / 'pch/standard.hpp'
+
 subdir('abi')
 subdir('shaders')
 subdir('runtime')

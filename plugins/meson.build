@@ -191,6 +191,7 @@ if have_python
 endif
 
 plugins = []
+plugin_named = {}
 foreach name, parts : first_party
   with_cuda = have_cuda and parts['cuda'].length() > 0
   vulkan_dep = []
@@ -205,6 +206,7 @@ foreach name, parts : first_party
     parts['cpu'] + (with_cuda ? parts['cuda'] : []),
     name_prefix: '',
     cpp_args: plugin_args + simd_args,
+    cpp_pch: parts['cpu'].length() > 4 ? standard_pch : [],
     cuda_args: plugin_args,
     dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : [], vulkan_dep],
     gnu_symbol_visibility: 'hidden',
@@ -214,4 +216,5 @@ foreach name, parts : first_party
     install: true,
     install_dir: private_dir / 'plugins',
   )
+  plugin_named += {name: plugins[-1]}
 endforeach

@@ -105,6 +105,7 @@ libopdock = shared_library(
   # Its loops run over a few axes or arguments, where setting up vectors costs more than it saves.
   cpp_args: [f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"', '-fno-tree-vectorize'],
   dependencies: [backend_dep, dependency('threads'), dependency('dl'), json_dep],
+  cpp_pch: standard_pch,
   gnu_symbol_visibility: 'hidden',
   # Its threads and its tensors' deleters outlive a host's dlclose.
   link_args: [

@@ -2,16 +2,21 @@
 # What ./dev needs on a machine, and how it gets it.
 
 SYSTEM_PACKAGES=(
-  doctest-dev g++ glslang-tools libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev
+  ccache doctest-dev g++ glslang-tools libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev
   libvulkan-dev nlohmann-json3-dev pkg-config python3 python3-dev python3-venv zlib1g-dev
 )
-# A Vulkan driver that runs on the CPU, and the layer that checks each call.
-VULKAN_TOOLS=(mesa-vulkan-drivers vulkan-validationlayers)
+# A Vulkan driver that runs on the CPU, the layer that checks each call, and a disassembler.
+VULKAN_TOOLS=(mesa-vulkan-drivers spirv-tools vulkan-validationlayers)
 # For the tests of the ABI and of the installed package.
 PACKAGING_TOOLS=(abigail-tools clang cmake git)
-FUZZ_TOOLS=(clang-19 libclang-rt-19-dev)
+SANITIZER_TOOLS=(clang-19 libclang-rt-19-dev)
 
 export PATH="$PWD/.venv/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin"
+
+# Meson uses ccache where it finds it. These let that keep precompiled headers, serve any checkout,
+# and spare a first compilation the preprocessor.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
 
 die() {
   echo "./dev: $*" >&2
@@ -57,6 +62,10 @@ need_system() {
   if have apt-get && have dpkg-query; then install_with_apt; else name_what_is_missing; fi
 }
 
+# Python compiles the few modules that are used as they are first imported, and keeps them.
+unset PYTHONDONTWRITEBYTECODE
+pip_install() { python -m pip install --quiet --disable-pip-version-check --no-compile "$@"; }
+
 # Installs the named files of requirements/ into .venv, unless they are there already.
 need_python() {
   if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
@@ -70,7 +79,7 @@ need_python() {
   for name in "$@"; do
     cmp -s "requirements/$name.txt" ".venv/installed-$name.txt" && continue
     echo "Installing requirements/$name.txt"
-    python -m pip install --quiet --disable-pip-version-check -r "requirements/$name.txt"
+    pip_install -r "requirements/$name.txt"
     cp "requirements/$name.txt" ".venv/installed-$name.txt"
   done
 }

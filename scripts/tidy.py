@@ -1,8 +1,15 @@
-"""Runs clang-tidy on every source of a build folder, CUDA too. Usage: tidy.py BUILD [FILE ...]"""
+"""Runs clang-tidy on every source of a build folder, CUDA too. Usage: tidy.py BUILD [FILE ...]
 
+A source that was clean is not checked again until it, a header of ours or a tool has changed.
+"""
+
+import functools
+import hashlib
+import importlib.metadata
 import importlib.util
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "opdock-tidy"
 
 
 def clang_flags(command: str, source: Path) -> list[str]:
@@ -50,23 +58,50 @@ def bridge_commands(commands: dict[Path, str]) -> dict[Path, str]:
     }
 
 
+@functools.cache
+def tools() -> str:
+    """All that a verdict depends on, but for our own sources."""
+    packages = sorted(f"{one.name} {one.version}" for one in importlib.metadata.distributions())
+    listings = [["c++", "--version"], ["nvcc", "--version"], ["dpkg-query", "--show", "*-dev"]]
+    printed = [subprocess.getoutput(shlex.join(command)) for command in listings]
+    return repr([packages, printed, (ROOT / ".clang-tidy").read_text()])
+
+
+def fingerprint(source: Path, flags: list[str], build: Path) -> str:
+    """Of the source, its flags, and every header of ours that it may reach."""
+    folders = [build / flag[2:] for flag in flags if flag.startswith("-I")]
+    digest = hashlib.sha256(repr([tools(), flags]).replace(str(ROOT), "").encode())
+    seen, left = {source}, [source]
+    while left:
+        text = (file := left.pop()).read_bytes()
+        digest.update(hashlib.sha256(text).digest())
+        for name in re.findall(rb'(?m)^#\s*include\s*["<](.*?)[">]', text):
+            paths = ((folder / name.decode()).resolve() for folder in [file.parent, *folders])
+            header = next((path for path in paths if path.is_file()), None)
+            if header and ROOT in header.parents and header not in seen:
+                seen.add(header)
+                left.append(header)
+    return digest.hexdigest()
+
+
 def main() -> None:
     """Prints the findings, and fails if there are any."""
     build, wanted = Path(sys.argv[1]).resolve(), {Path(name).resolve() for name in sys.argv[2:]}
     entries = json.loads((build / "compile_commands.json").read_text())
     commands = {(build / entry["file"]).resolve(): entry["command"] for entry in reversed(entries)}
     commands |= bridge_commands(commands)
+    CACHE.mkdir(parents=True, exist_ok=True)
 
     def is_clean(source: Path) -> bool:
-        command = [
-            "clang-tidy",
-            "--quiet",
-            str(source),
-            "--",
-            *clang_flags(commands[source], source),
-        ]
+        flags = clang_flags(commands[source], source)
+        verdict = CACHE / fingerprint(source, flags, build)
+        if verdict.exists():
+            return True
+        command = ["clang-tidy", "--quiet", str(source), "--", *flags]
         done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
+        if done.returncode == 0:
+            verdict.touch()
+        else:
             print(done.stdout or done.stderr, flush=True)
         return done.returncode == 0
 

@@ -9,6 +9,10 @@ test_dep = declare_dependency(
 # Test code gains nothing from the optimiser's slowest passes.
 quick = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
+# With -Dcpp_args=-fsanitize=fuzzer-no-link, code tells libFuzzer which ways it takes.
+has_fuzzer = '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
+not_fuzzed = has_fuzzer ? ['-fno-sanitize=fuzzer-no-link'] : []
+
 helpers = [
   shared_module(
     'mock',
@@ -70,6 +74,7 @@ sources = files(
   'runtime/diagnostics_test.cpp',
   'runtime/dispatch_test.cpp',
   'runtime/fallback_test.cpp',
+  'runtime/graph_parts_test.cpp',
   'runtime/graph_plan_test.cpp',
   'runtime/graph_test.cpp',
   'runtime/heap_test.cpp',
@@ -114,7 +119,8 @@ endif
 tests = executable(
   'opdock-tests',
   sources,
-  cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-Wno-missing-field-initializers'],
+  cpp_args: ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS', '-Wno-missing-field-initializers', not_fuzzed],
+  cpp_pch: standard_pch,
   dependencies: [
     test_dep,
     opdock_dep,

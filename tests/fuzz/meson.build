@@ -4,8 +4,6 @@ cli_objects = {
 }
 codec_objects = ['jpeg.cpp', 'orientation.cpp', 'png_metadata.cpp']
 
-# With -Dcpp_args=-fsanitize=fuzzer-no-link, all code tells libFuzzer which ways it takes.
-has_fuzzer = '-fsanitize=fuzzer-no-link' in get_option('cpp_args')
 fuzzers = []
 foreach name : ['chain', 'exif', 'graph', 'npy', 'tensor']
   parsers = []

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 ROOT = Path(__file__).parents[2]
-TARGETS = ROOT / "build-fuzz/tests/fuzz"
+TARGETS = ROOT / "build-address/tests/fuzz"
 RUNS = 30_000
 
 

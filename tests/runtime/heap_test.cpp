@@ -55,7 +55,7 @@ TEST_CASE("a thread keeps the memory of some of its ended tensors, and not of al
     return made;
   };
   share_all();
-#ifdef __SANITIZE_ADDRESS__
+#if OD_CHECKS_ADDRESSES
   CHECK(share_all() == kCount);
 #else
   CHECK(share_all() == kCount - 1024);

@@ -46,7 +46,7 @@ bool is_our_thread() {
 }  // namespace
 
 // NOLINTBEGIN: these stand in front of the libraries' own, and have their names
-#if defined(__SANITIZE_ADDRESS__)
+#if OD_CHECKS_ADDRESSES
 void* operator new(size_t bytes, std::align_val_t alignment, const std::nothrow_t&) noexcept {
   void* memory = nullptr;
   const size_t unit = std::max(static_cast<size_t>(alignment), alignof(std::max_align_t));

@@ -3,6 +3,14 @@
 
 #include <cstdint>
 
+#ifdef __SANITIZE_ADDRESS__
+#define OD_CHECKS_ADDRESSES 1
+#elif defined(__has_feature)
+#define OD_CHECKS_ADDRESSES __has_feature(address_sanitizer)
+#else
+#define OD_CHECKS_ADDRESSES 0
+#endif
+
 namespace test {
 
 // False, with the reason to skip noted, under the thread sanitizer, which has its own allocator.

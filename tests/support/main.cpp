@@ -7,6 +7,7 @@
 
 #include "support/devices.hpp"
 #include "support/files.hpp"
+#include "support/heap.hpp"
 
 namespace {
 
@@ -55,7 +56,7 @@ struct Tally : doctest::IReporter {
 extern "C" const char* __tsan_default_suppressions() { return "race:ld-linux"; }
 #endif
 
-#ifdef __SANITIZE_ADDRESS__
+#if OD_CHECKS_ADDRESSES
 // opdock's own device lasts as long as the process. The validation layer alone knows where its
 // objects are, and forgets that at exit; lavapipe also points past the end of some blocks. Objects
 // that opdock really leaves are named by the layer, when a VulkanApp ends.

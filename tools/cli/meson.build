@@ -75,6 +75,7 @@ opdock_cli = executable(
     json_dep,
     dependency('threads'),
   ],
+  cpp_pch: standard_pch,
   # The library does the work that takes time, so the tool is built small.
   override_options: get_option('optimization') in ['2', '3'] ? ['optimization=s'] : [],
   install: true,

@@ -104,6 +104,7 @@ python_package += python.extension_module(
     '../native/torch.cpp',
   ),
   cpp_args: ['-DNDEBUG', '-fno-strict-aliasing', '-fno-tree-vectorize'],
+  cpp_pch: standard_pch,
   dependencies: [opdock_dep, python_deps, python_extension_dep],
   link_args: '-Wl,--gc-sections',
   link_with: nanobind,
