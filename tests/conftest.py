@@ -168,6 +168,13 @@ def stored_graph():
 
 
 @pytest.fixture(scope="session")
+def stored_graph_saved_again(stored_graph):
+    """Its node of resize_normalize is then in today's version, with the scale that it had."""
+    text = stored_graph.read_text().replace('"layout":"chw"', '"layout":"chw","scale":1.0')
+    return text.replace('resize_normalize","version":1', 'resize_normalize","version":2')
+
+
+@pytest.fixture(scope="session")
 def photos(rocket, tmp_path_factory):
     """Class folders with 23 JPEG files, each another part of a photograph. Not to be changed."""
     root = tmp_path_factory.mktemp("photos")

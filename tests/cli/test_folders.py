@@ -101,7 +101,7 @@ def test_no_two_inputs_share_an_output(opdock):
         4,
     ]
     assert len({name.lower() for name in written}) == 5
-    assert "in/a.jpg.png" in written
+    assert "one/in/a.jpg.png" in written
 
 
 def test_no_input_is_written_over(opdock):

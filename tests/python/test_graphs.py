@@ -157,10 +157,10 @@ def test_a_callbacks_exception_arrives_as_itself():
 
 
 @pytest.mark.parametrize("again", [copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))])
-def test_graphs_pickle(x, stored_graph, again):
+def test_graphs_pickle(x, stored_graph, stored_graph_saved_again, again):
     traced = od.trace(lambda a: od.python_op(halve)(edges(a)[0]) * np.uint8([2]))
     assert_array_equal(again(again(traced))(x), edges(x)[0] // 2 * 2, strict=True)
-    assert again(od.Graph.load(stored_graph)).to_json() == stored_graph.read_text()
+    assert again(od.Graph.load(stored_graph)).to_json() == stored_graph_saved_again
 
 
 def test_other_threads_run_on_while_one_traces(x):

@@ -71,7 +71,7 @@ def test_ctrl_c_ends_a_wait_for_a_stuck_callback(python):
     code = """
         signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         def stuck(x):
-            os.kill(os.getpid(), signal.SIGINT) if x == 0 else None
+            os.kill(os.getpid(), signal.SIGINT)
             threading.Event().wait()
         try:
             list(endless(stuck))
@@ -112,7 +112,7 @@ def test_an_inherited_loader_raises_and_a_new_one_works(python):
         running = iter(loader)
         next(running)
         if os.fork() == 0:
-            for use in (running.__next__, loader.__iter__, loader.state_dict):
+            for use in (running.__next__, iter(loader).__next__, loader.state_dict):
                 try:
                     use()
                 except od.UnsupportedError as error:

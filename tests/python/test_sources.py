@@ -44,7 +44,7 @@ def test_a_real_folder(tmp_path):
     folder = od.ImageFolder(tmp_path)
     assert folder.classes == ["Zoo", "a b", "猫"]
     assert contents(folder) == list(zip(kept, [0, 1, 1, 2, 2], strict=True))
-    assert folder[-1] == (str(tmp_path / kept[-1]), 3)
+    assert folder[-1] == (str(tmp_path / kept[-1]), 2)
     assert list(pickle.loads(pickle.dumps(folder))) == folder[:]
 
 

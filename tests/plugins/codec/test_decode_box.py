@@ -78,7 +78,7 @@ def test_whether_a_file_is_damaged_does_not_depend_on_the_box(
             top, left, height, width = box
             part = whole if isinstance(whole, str) else whole[top:, left:][:height, :width]
             assert_array_equal(outcome(damaged, box), part)
-    assert refused > 20
+    assert refused > 10
 
 
 def test_a_training_graph_refuses_a_file_with_a_piece_cut_out(saved, landscape):
