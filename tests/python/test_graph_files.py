@@ -40,7 +40,9 @@ def reordered(value):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_way_it_was_saved_changes_nothing(stored_graph, stored_graph_saved_again, document, tmp_path, encoding):
+def test_the_way_it_was_saved_changes_nothing(
+    stored_graph, stored_graph_saved_again, document, tmp_path, encoding
+):
     path = tmp_path / "граф 1.JSON"
     path.write_text(json.dumps(reordered(document), indent="\t"), encoding, newline="\r\n")
     assert od.Graph.load(path).to_json() == stored_graph_saved_again

@@ -89,6 +89,12 @@ def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
         share = usual.peers["a plain copy"] / usual.ours
         usual.result = f"{share:.0%} of a copy"
         yield usual.judge(usual.result, f"{target:.0%}", share >= target) if target else usual
+        if isinstance(case.x, list):
+            taken = latency_ms(functools.partial(case.op, case.x))
+            share = usual.peers["a plain copy"] / taken
+            yield Row(usual.section, "  without out=", taken).judge(
+                f"{share:.0%} of a copy", "25%", share >= 0.25
+            )
         other = make(*odd)
         awkward = measure(f"  {'x'.join(map(str, odd))}", other, {})
         yield keeps_rate(awkward, usual, other.input_bytes() / case.input_bytes())

@@ -2,8 +2,11 @@
 
 import os
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -73,6 +76,42 @@ def measure(files: list[tuple[str, int]], device: str, exact: bool, with_peers: 
     return row.judge(f"{factor:.2f}x; {rate}", f"{target}x", factor >= target)
 
 
+def with_bad_files(files: list[tuple[str, int]], cut: Path, device: str) -> Row:
+    """Every hundredth file is truncated, and is skipped."""
+    cut.write_bytes(Path(files[0][0]).read_bytes()[:20_000])
+    mixed = [(str(cut), 0) if at % 100 == 0 else file for at, file in enumerate(files)]
+
+    def epoch_ms(some: list[tuple[str, int]]) -> float:
+        loader = od.Loader(
+            some, graph_for(True), BATCH, device=device, shuffle=True, on_error="skip"
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", od.OpdockWarning)
+            return batch_ms(lambda: sum(1 for _ in loader))
+
+    row = Row(
+        "Loader", f"{device}, 1% bad files", epoch_ms(mixed), peers={"good files": epoch_ms(files)}
+    )
+    kept = row.peers["good files"] / row.ours
+    return row.judge(f"{kept:.0%} of the rate", "90%", kept >= 0.9)
+
+
+def large_photos(small: str, path: Path, device: str) -> Iterator[Row]:
+    """The evaluation graph on 12 megapixels. In flight are the prefetched batches, and one more."""
+    pixels = np.asarray(Image.open(small).resize((1008, 756)))
+    Image.fromarray(np.tile(pixels, (4, 4, 1))).save(path, quality=95)
+    command = [sys.executable, Path(__file__).with_name("large_photos.py"), path, device]
+    peaks = map(int, subprocess.check_output(command).split())
+    allowed = (PREFETCH + 1) * BATCH * 3 * SIZE * SIZE * 4 + 1e9
+    for where, peak in zip(dict.fromkeys(["cpu", device]), peaks, strict=False):
+        row = Row("Loader", f"{device}, large photographs, memory of {where}", peak / 1e6, "MB")
+        yield row.judge(
+            f"files of {path.stat().st_size / 1e6:.1f} MB",
+            f"{allowed / 1e6:.0f} MB",
+            peak <= allowed,
+        )
+
+
 def used_bytes(device: str) -> int:
     if device == "cpu":
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
@@ -126,3 +165,8 @@ def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
         ]:
             if wanted(f"{device}, exact={exact}"):
                 yield measure(epoch, device, exact, with_peers)
+        for device in devices:
+            if wanted(f"{device}, 1% bad files"):
+                yield with_bad_files(epoch, Path(folder, "cut.jpg"), device)
+            if wanted(f"{device}, large photographs"):
+                yield from large_photos(files[0][0], Path(folder, "large.jpg"), device)
