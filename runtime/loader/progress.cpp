@@ -73,7 +73,8 @@ void Progress::note_batch(Ticket loop, int64_t position) noexcept {
   loop->last_batch = ++clock_;
   loop->overtaken = 0;
   if (++loop->batches == 2) overtake_others(*loop);
-  if (loop->batches > 1 || spare_looks_ == 0 || --spare_looks_ == 0) take_epoch(*loop);
+  if (loop->batches <= 1 && spare_looks_ > 0) --spare_looks_;
+  if (loop->batches > 1 || spare_looks_ == 0) take_epoch(*loop);
 }
 
 void Progress::leave(Ticket loop, Exit exit) noexcept {

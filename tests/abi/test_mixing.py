@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -58,9 +59,16 @@ def later_runtime(later_source, dlpack_flag):
     defines = ['-DOPDOCK_VERSION="1.7.0"', '-DOPDOCK_INCLUDE_FROM_LIBDIR="."']
     command = ["c++", "-std=c++20", "-fPIC", "-w", *defines, "-I../abi", "-I.", dlpack_flag]
     sources = [path for path in runtime.rglob("*.cpp") if not {"cuda", "vulkan"} & {*path.parts}]
+    shutil.copy(Path(__file__).parents[2] / "pch/standard.hpp", runtime)
+    cached = [*filter(None, [shutil.which("ccache")]), *command]
+    subprocess.run(
+        [*cached, "-c", "standard.hpp", "-o", "standard.hpp.gch"], cwd=runtime, check=True
+    )
 
     def compile_one(source):
-        subprocess.run([*command, "-c", source, "-o", f"{source}.o"], cwd=runtime, check=True)
+        source = source.relative_to(runtime)
+        words = ["-fpch-preprocess", "-include", "standard.hpp", "-c", source, "-o", f"{source}.o"]
+        subprocess.run([*cached, *words], cwd=runtime, check=True)
         return f"{source}.o"
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

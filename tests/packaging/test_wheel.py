@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import venv
 import zipfile
 from pathlib import Path
@@ -36,7 +37,9 @@ def wheel(tmp_path_factory):
     source = f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else ROOT
     quick = ["-Csetup-args=-Dcuda=disabled", "-Csetup-args=-Doptimization=0"]
     pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder]
-    subprocess.run([*pip, *quick, source], check=True)
+    # pip builds in a new folder each time, which ccache must see past.
+    env = os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
+    subprocess.run([*pip, *quick, source], env=env, check=True)
     return next(folder.glob("opdock-*.whl"))
 
 

@@ -100,7 +100,7 @@ def large_photos(small: str, path: Path, device: str) -> Iterator[Row]:
     """The evaluation graph on 12 megapixels. In flight are the prefetched batches, and one more."""
     pixels = np.asarray(Image.open(small).resize((1008, 756)))
     Image.fromarray(np.tile(pixels, (4, 4, 1))).save(path, quality=95)
-    command = [sys.executable, Path(__file__).with_name("large_photos.py"), path, device]
+    command = [sys.executable, str(Path(__file__).with_name("large_photos.py")), str(path), device]
     peaks = map(int, subprocess.check_output(command).split())
     allowed = (PREFETCH + 1) * BATCH * 3 * SIZE * SIZE * 4 + 1e9
     for where, peak in zip(dict.fromkeys(["cpu", device]), peaks, strict=False):
