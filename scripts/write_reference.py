@@ -32,6 +32,7 @@ def attribute_row(attribute: od.Attribute) -> str:
     takes = ", ".join(f"`{choice}`" for choice in attribute.choices) or attribute.type
     if attribute.range:
         takes += ", {:.15g} to {:.15g}".format(*attribute.range)
+    takes += ", variable" * attribute.variable
     default = "none" if attribute.default is None else f"`{attribute.default!r}`"
     default = "required" if attribute.required else default
     return row(f"`{attribute.name}`", "attribute", takes, default, attribute.doc)

@@ -87,6 +87,7 @@ sources = files(
   'runtime/stream_test.cpp',
   'runtime/stress_test.cpp',
   'runtime/tensor_test.cpp',
+  'runtime/variables_test.cpp',
   'runtime/version_test.cpp',
   'support/devices.cpp',
   'support/heap.cpp',

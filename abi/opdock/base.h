@@ -139,6 +139,9 @@ typedef struct od_value {
   const int64_t* integers;
   const double* reals;
   int64_t count;
+  /* Above 0 only for an attribute with OD_ATTR_ROWS: `integers` or `reals` then holds that many
+   * values in turn, each of `count` items, or of one for a number. Since 1.1. */
+  int64_t rows;
 } od_value;
 
 /* Why a call failed. Where several samples failed, `next` leads to the others in rising order. */

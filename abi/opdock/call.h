@@ -42,7 +42,15 @@ struct od_call {
   void* kernel_state;
   uint32_t flags;   /* OD_CALL_* */
   int32_t fallback; /* the OD_FALLBACK_* policy, for the operators that a kernel calls */
+  /* NULL, or for each sample a list like `attrs`, which is then the first. Since 1.1. */
+  const od_value* const* const* sample_attrs;
 };
+
+/* The attributes of one sample of a batch, on a runtime of any version. */
+static inline const od_value* const* od_attrs_of(const od_call* call, int64_t sample) {
+  if (call->size <= offsetof(od_call, sample_attrs) || !call->sample_attrs) return call->attrs;
+  return call->sample_attrs[sample];
+}
 
 enum {
   OD_SCRATCH_HOST = 0, /* valid until `run` returns */

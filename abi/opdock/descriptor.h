@@ -49,7 +49,16 @@ typedef struct od_arg_desc {
 
 enum {
   OD_ATTR_OPTIONAL = 1 << 0, /* has no default and may be left out: it is then OD_VALUE_NONE */
-  OD_ATTR_RANGE = 1 << 1     /* each number lies from `minimum` to `maximum`, both included */
+  OD_ATTR_RANGE = 1 << 1,    /* each number lies from `minimum` to `maximum`, both included */
+  /* A bool, a number or a list that may differ from sample to sample; its numbers are finite. A
+   * call gives it as a constant, or as a host-side input after the declared ones, which must not be
+   * variadic: see od_op_input_index. A function that sees one sample finds that sample's value in
+   * `attrs`; one that sees a batch uses od_attrs_of. It is OD_VALUE_NONE in both `prepare`
+   * functions, and in a shape rule that is asked before the value exists. Since 1.1. */
+  OD_ATTR_VARIABLE = 1 << 2,
+  /* With VARIABLE: a sample may also have several values, such as one for each image of NHWC. See
+   * `rows` of od_value. The shape rule checks their number. Since 1.1. */
+  OD_ATTR_ROWS = 1 << 3
 };
 
 /* An attribute. The names out, stream, device and seed are reserved. */

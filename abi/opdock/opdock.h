@@ -94,6 +94,12 @@ OD_EXPORT od_status od_each_op(void (*visit)(void* data, od_op* op), void* data)
 OD_EXPORT const od_op_desc* od_op_describe(const od_op* op);
 OD_EXPORT const od_plugin_info* od_op_plugin(const od_op* op);
 
+/* The place among a call's inputs, or a graph node's, of the input or the variable attribute of
+ * that name; or -1. Variable attributes follow the declared inputs, in their own order, and may
+ * move in a later version of the operator. Such an input has any real dtype, and rank 0, or 1 for a
+ * list. Where it is NULL, the prepared constant holds. Since 1.1. */
+OD_EXPORT int32_t od_op_input_index(const od_op* op, const char* name);
+
 /* Checks the attributes, and gives an operator that is ready to run.
  *
  * `attrs` is NULL or text such as `border=zero size=224,224 label="two words"`; inside double

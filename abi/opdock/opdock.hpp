@@ -203,6 +203,9 @@ class Operator {
 
   [[nodiscard]] od_op* get() const { return op_.get(); }
   [[nodiscard]] const od_op_desc& desc() const { return *od_op_describe(get()); }
+  [[nodiscard]] int32_t input_index(const char* name) const {
+    return od_op_input_index(get(), name);
+  }
   [[nodiscard]] const od_plugin_info& plugin() const { return *od_op_plugin(get()); }
 
  private:

@@ -61,7 +61,10 @@ DLDataType dtype_from(ffi::DataType type) {
 }
 
 bool has_flag(const od_arg_desc* const* arguments, size_t index, uint64_t flag) {
-  return (arguments[std::min(index, Items(arguments).size() - 1)]->flags & flag) != 0;
+  const size_t declared = Items(arguments).size();
+  const uint64_t flags = declared > 0 ? arguments[std::min(index, declared - 1)]->flags : 0;
+  const bool is_attribute = index >= declared && (flags & OD_ARG_VARIADIC) == 0;
+  return ((is_attribute ? uint64_t{OD_ARG_HOST} : flags) & flag) != 0;
 }
 
 od_tensor lend(void* data, DLDevice device, DLDataType dtype, Dims dims) {

@@ -18,6 +18,7 @@ Object tuple_of(const Number* numbers, int64_t count) {
 
 Object object_of(const od_value& value) {
   switch (value.type) {
+    case OD_VALUE_NONE: return share(none());
     case OD_VALUE_BOOL: return checked(OD_PY(PyBool_FromLong, value.integer));
     case OD_VALUE_INT: return object_of(value.integer);
     case OD_VALUE_FLOAT: return object_of(value.real);
@@ -31,6 +32,18 @@ void set_item(const Object& dict, const char* name, const Object& value) {
   if (OD_PY(PyDict_SetItemString, dict.get(), name, value.get()) != 0) throw Raised();
 }
 
+template <class Make>
+void set_by_sample(const Object& dict, const char* name, const od_call& call, int64_t sample,
+                   const Make& make) {
+  const Object value =
+      sample != OD_NO_SAMPLE ? make(sample) : checked(OD_PY(PyList_New, call.batch_size));
+  for (int64_t at = 0; sample == OD_NO_SAMPLE && at < call.batch_size; ++at) {
+    PyObject* item = make(at).release();
+    OD_PY(PyList_SetItem, value.get(), at, item);
+  }
+  set_item(dict, name, value);
+}
+
 }  // namespace
 
 Object keywords_of(const od_call& call) {
@@ -42,13 +55,15 @@ Object keywords_of(const od_call& call) {
 }
 
 void set_seed(const Object& keywords, const od_call& call, int64_t sample) {
-  const auto seed_of = [&](int64_t at) { return object_of(int64_t{call.keys[4 * at]}); };
-  const Object seed =
-      sample != OD_NO_SAMPLE ? seed_of(sample) : checked(OD_PY(PyList_New, call.batch_size));
-  for (int64_t at = 0; sample == OD_NO_SAMPLE && at < call.batch_size; ++at) {
-    OD_PY(PyList_SetItem, seed.get(), at, seed_of(at).release());
+  set_by_sample(keywords, "seed", call, sample,
+                [&](int64_t at) { return object_of(int64_t{call.keys[4 * at]}); });
+}
+
+void set_variables(const Object& keywords, const od_call& call, int64_t sample) {
+  for (const int index : Callback::of(call).variables) {
+    set_by_sample(keywords, call.attrs[index]->name, call, sample,
+                  [&](int64_t at) { return object_of(*od_attrs_of(&call, at)[index]); });
   }
-  set_item(keywords, "seed", seed);
 }
 
 Object call_with(PyObject* function, std::span<Object> inputs, PyObject* defaults,

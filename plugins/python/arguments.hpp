@@ -12,6 +12,8 @@ namespace od::python {
 Object keywords_of(const od_call& call);
 // Adds the seed of a sample, or with OD_NO_SAMPLE a list of them all.
 void set_seed(const Object& keywords, const od_call& call, int64_t sample);
+// The same for the variable attributes. One without a value is None.
+void set_variables(const Object& keywords, const od_call& call, int64_t sample);
 
 // Calls `function` with the inputs, which it takes. One that is null was left out: if another
 // follows, its item of `defaults` stands for it, or without those None.

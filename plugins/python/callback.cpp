@@ -128,6 +128,7 @@ class Invocation {
   // Leaves one result for each output.
   void call_function() {
     if (definition_.takes_seed) set_seed(keywords_, call_, sample_);
+    set_variables(keywords_, call_, sample_);
     Object result = call_with(definition_.function, inputs_, definition_.defaults, keywords_);
     results_.clear();
     if (result.get() == none()) {
@@ -230,6 +231,9 @@ od_status run(const od_call& call) {
 
 Callback::Callback(const od_op_desc& desc, const Definition& given) : definition(given) {
   for (const od_arg_desc* output : Items(desc.outputs)) outputs.emplace_back(output->name);
+  for (int at = 0; desc.attrs[at] != nullptr; ++at) {
+    if ((desc.attrs[at]->flags & OD_ATTR_VARIABLE) != 0) variables.push_back(at);
+  }
   for (PyObject* object : {given.function, given.shapes, given.defaults, given.kind})
     OD_PY(Py_IncRef, object);
 }

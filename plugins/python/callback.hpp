@@ -20,6 +20,7 @@ class Callback {
 
   Definition definition;
   std::vector<std::string> outputs;  // their names
+  std::vector<int> variables;        // the indices of those attributes
 };
 
 // The functions of its descriptor.

@@ -42,7 +42,9 @@ void apply_with_gil(const od_call& call, od_shape* const* outputs) {
   for (int index = 0; index < call.num_inputs; ++index) {
     if (call.inputs[index] != nullptr) specs[index] = spec_of(call.inputs[index]);
   }
-  const Object results = call_with(callback.definition.shapes, specs, nullptr, keywords_of(call));
+  const Object keywords = keywords_of(call);
+  set_variables(keywords, call, 0);
+  const Object results = call_with(callback.definition.shapes, specs, nullptr, keywords);
   for (int index = 0; index < call.num_outputs; ++index) {
     const Object spec = item(results, index);
     if (spec.get() != none()) *outputs[index] = shape_of(spec);

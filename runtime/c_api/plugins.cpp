@@ -71,6 +71,11 @@ od_status od_each_op(void (*visit)(void*, od_op*), void* data) {
   });
 }
 
+int32_t od_op_input_index(const od_op* op, const char* name) {
+  if (op == nullptr || name == nullptr) return -1;
+  return static_cast<const Op*>(op)->inputs().index_of(name);
+}
+
 const od_op_desc* od_op_describe(const od_op* op) {
   return op != nullptr ? &static_cast<const Op*>(op)->desc() : nullptr;
 }

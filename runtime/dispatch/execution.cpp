@@ -74,9 +74,8 @@ class Execution {
     od_call& call = invocation.call;
     call.inputs = in_.at(sample);
     call.outputs = out_.at(sample);
-    call.num_inputs = inputs_.count();
+    inputs_.describe(call, by_sample_, sample);
     call.num_outputs = outputs_.count();
-    call.batch_size = by_sample_ ? 1 : inputs_.batch_size();
     call.keys = keys_.empty() ? nullptr : &keys_[4 * sample];
     call.kernel_data = plan_.kernel->data;
     call.kernel_state = state_;

@@ -11,7 +11,7 @@ int checked_rows(const Op& op, int64_t batch_size, const od_tensor* const* tenso
   }
   op.inputs().check_count(count);
   if (count > 0 && batch_size > 0) need(tensors, "inputs");
-  const int declared = op.inputs().size() - (op.inputs().any(OD_ARG_VARIADIC) ? 1 : 0);
+  const int declared = op.inputs().declared() - (op.inputs().any(OD_ARG_VARIADIC) ? 1 : 0);
   return std::max(count, declared);
 }
 

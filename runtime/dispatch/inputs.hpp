@@ -18,6 +18,17 @@ class Inputs {
   [[nodiscard]] Table<Operand>& table() { return table_; }
   Operand& operator()(int index, int64_t sample) { return table_(index, sample); }
 
+  // From read_variables.
+  void set_attrs(const od_value* const* const* by_sample) { sample_attrs_ = by_sample; }
+  // Sets a call's counts and attributes, for that sample alone or else for the whole batch.
+  void describe(od_call& call, bool by_sample, int64_t sample) const {
+    call.num_inputs = op_.inputs().has_variables() ? op_.inputs().declared() : count();
+    call.batch_size = by_sample ? 1 : batch_size();
+    if (sample_attrs_ == nullptr) return;
+    call.sample_attrs = sample_attrs_ + sample;
+    call.attrs = *call.sample_attrs;
+  }
+
   // The bit of the call's dtype, or 0.
   [[nodiscard]] od_dtypes dtype() const { return dtype_; }
 
@@ -49,6 +60,7 @@ class Inputs {
 
   const Op& op_;
   Table<Operand> table_;
+  const od_value* const* const* sample_attrs_ = nullptr;
   od_dtypes dtype_ = 0;
   int dtype_input_ = -1;
 };
@@ -62,6 +74,11 @@ template <class... Parts>
 // Throws that a sample lacks the dtype or rank of the first.
 [[noreturn]] void refuse_mixed(const std::string& label, int64_t sample, const Shape& shape,
                                const Shape& first);
+
+// Whether its elements exist, in host memory.
+inline bool is_readable(const Operand& operand) {
+  return operand.is_on_host() && (operand.info.bytes == 0 || operand.view().data() != nullptr);
+}
 
 inline const od_tensor* tensor_of(const Operand& operand) { return operand.tensor; }
 

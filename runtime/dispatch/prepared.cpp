@@ -31,6 +31,7 @@ Ref<Prepared> Prepared::make(Op& op, Attrs attrs, Device* device, const od_host&
   prepared->only_kernel_ = only_kernel;
   if (op.desc().prepare != nullptr) {
     Invocation invocation(*prepared);
+    invocation.call.attrs = prepared->attrs_.fixed_list();
     invocation.finish(
         call_plugin(op.desc().prepare, &invocation.call, &prepared->blank_call_.op_state));
     prepared->has_op_state_ = true;
@@ -55,6 +56,7 @@ void* Prepared::kernel_state(const od_kernel_desc& kernel, Device& device) {
   {
     const Device::Scope scope(device);
     Invocation invocation(*this);
+    invocation.call.attrs = attrs_.fixed_list();
     invocation.call.device = device.id();
     invocation.call.kernel_data = kernel.data;
     invocation.finish(call_plugin(kernel.prepare, &invocation.call, &state));

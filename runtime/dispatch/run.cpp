@@ -31,7 +31,8 @@ void cache_plan(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> gi
   const size_t count = given.size() + outputs.count();
   if (plan.kernel_device != plan.device || plan.op.is(OD_OP_RANDOM) ||
       plan.op.kernels().size() > 64 || count > arguments.size() ||
-      inputs.count() != std::ssize(given)) {
+      inputs.count() != std::ssize(given) ||
+      (plan.op.inputs().has_variables() && inputs.count() > plan.op.inputs().declared())) {
     return;
   }
   for (int at = 0; at < inputs.count(); ++at) {
@@ -40,7 +41,8 @@ void cache_plan(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> gi
     if (input && plan.op.inputs()[at].is(OD_ARG_SETS_SHAPE | OD_ARG_SHAPE_ONLY)) return;
   }
   for (int at = 0; at < outputs.count(); ++at) {
-    if (!(arguments[given.size() + at] = outputs.as_given(at))) return;
+    arguments[given.size() + at] = outputs.as_given(at);
+    if (!arguments[given.size() + at]) return;
   }
   const std::span all(arguments.data(), count);
   if (std::ranges::any_of(all, [&](const Operand& one) {

@@ -67,12 +67,11 @@ class Selection {
     const Lists<const od_tensor> out = outputs_.given(by_sample);
     Invocation invocation(plan_.prepared);
     od_call& call = invocation.call;
-    call.num_inputs = inputs_.count();
     call.num_outputs = outputs_.count();
-    call.batch_size = by_sample ? 1 : inputs_.batch_size();
     call.device = device.id();
     call.kernel_data = kernel.data;
     for (int64_t sample = 0; sample < (by_sample ? inputs_.batch_size() : 1); ++sample) {
+      inputs_.describe(call, by_sample, sample);
       call.inputs = in.at(sample);
       call.outputs = out.at(sample);
       if (const char* refusal = call_plugin(kernel.supports, &call)) return refusal;

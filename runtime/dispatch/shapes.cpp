@@ -1,5 +1,6 @@
 #include "dispatch/shapes.hpp"
 
+#include "dispatch/variables.hpp"
 #include "support/sized.hpp"
 #include "tensor/transfer.hpp"
 
@@ -26,9 +27,8 @@ void apply_rule(Prepared& prepared, Inputs& inputs, Table<Shape>& shapes,
   for (int64_t sample = 0; sample < (by_sample ? inputs.batch_size() : 1); ++sample) {
     Invocation invocation(prepared);
     invocation.call.inputs = tensors.at(sample);
-    invocation.call.num_inputs = inputs.count();
+    inputs.describe(invocation.call, by_sample, sample);
     invocation.call.num_outputs = shapes.rows();
-    invocation.call.batch_size = by_sample ? 1 : inputs.batch_size();
     if (by_sample) invocation.only_sample = sample;
     const od_status status = call_plugin(op.desc().shapes, &invocation.call, results.at(sample));
     if (status == OD_OK && invocation.causes.empty()) continue;
@@ -59,8 +59,7 @@ bool expose_elements(const Op& op, Inputs& inputs, std::vector<TensorPtr>& copie
   for (int index = 0; index < inputs.count(); ++index) {
     if (!op.inputs()[index].is(OD_ARG_SETS_SHAPE)) continue;
     inputs.each_distinct(index, [&](Operand& operand) {
-      const bool has_data = operand.info.bytes == 0 || operand.view().data() != nullptr;
-      readable = readable && has_data && operand.is_on_host();
+      readable = readable && is_readable(operand);
       if (!readable || (operand.info.compact && operand.info.aligned)) return;
       Queues none(nullptr, memory);
       operand = copies.emplace_back(copy_to(none, host_device(), operand))->operand();
@@ -73,6 +72,8 @@ bool expose_elements(const Op& op, Inputs& inputs, std::vector<TensorPtr>& copie
 
 Table<Shape> infer_shapes(Prepared& prepared, Inputs& inputs, int num_outputs,
                           std::pmr::memory_resource& memory) {
+  if (prepared.op().inputs().has_variables())
+    inputs.set_attrs(read_variables(prepared, inputs, memory));
   Table<Shape> shapes(num_outputs, inputs.batch_size(), memory);
   apply_like(prepared.op(), inputs, shapes);
   if (prepared.op().desc().shapes != nullptr) apply_rule(prepared, inputs, shapes, memory);

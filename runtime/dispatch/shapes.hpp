@@ -5,7 +5,8 @@
 
 namespace od::rt {
 
-// Runs `like` and the shape rule. Inputs that set a shape must be on the host, and compact.
+// Reads the variable attributes, and runs `like` and the shape rule. Inputs that set a shape must
+// be on the host, and compact.
 Table<Shape> infer_shapes(Prepared& prepared, Inputs& inputs, int num_outputs,
                           std::pmr::memory_resource& memory);
 

@@ -87,6 +87,12 @@ std::vector<od_edge> Builder::add_node(uint32_t id, Prepared& prepared,
     const Definition::Value& value = made_.values[inputs[at]];
     if (!value.constant) (value.is_per_batch ? takes_batch : takes_samples) = true;
   }
+  for (int at = op.inputs().declared(); at < op.inputs().size(); ++at) {
+    const int attribute = op.inputs()[at].attribute;
+    const bool is_given = at < std::ssize(inputs) && inputs[at] != OD_NO_EDGE;
+    if (!is_given && prepared.blank_call().attrs[attribute]->type == OD_VALUE_NONE)
+      check_absence(*op.desc().attrs[attribute]);
+  }
   Definition::Node node{
       id, static_cast<int>(made_.nodes.size()), Ref(&prepared), {inputs.begin(), inputs.end()},
       {}, takes_batch && !takes_samples};

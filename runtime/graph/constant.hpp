@@ -4,12 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "tensor/numbers.hpp"
 #include "tensor/tensor.hpp"
 
 namespace od::rt {
-
-// It holds every element of every real dtype.
-using Number = long double;
 
 class Constant {
  public:
@@ -29,7 +27,5 @@ class Constant {
   TensorPtr tensor_;
   bool adapts_;
 };
-
-inline bool is_float(DLDataType dtype) { return dtype.code == kDLFloat || dtype.code == kDLBfloat; }
 
 }  // namespace od::rt

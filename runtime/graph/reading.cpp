@@ -154,7 +154,8 @@ class Reader {
     Fields fields;
     std::string label;
     std::vector<std::string> outputs = {};
-    std::vector<const Named*> inputs = {};  // null where one is left out
+    std::vector<const Named*> inputs = {};    // null where one is left out
+    std::vector<std::string> variables = {};  // the attributes that the last inputs are for
   };
 
   // The version comes first: a newer one may have any fields.
@@ -218,12 +219,41 @@ class Reader {
         for (const Json& input : node.fields.list("inputs")) {
           node.inputs.push_back(input.is_null() ? nullptr : &find(string_of(input, "an input")));
         }
+        list_variables(node);
       });
     }
   }
 
+  void list_variables(Listed& node) {
+    const Json* variables = node.fields.find("variables");
+    if (variables == nullptr) return;
+    if (!variables->is_object()) fail(OD_ERROR_DATA, "'variables' is not an object");
+    for (const auto& [name, value] : variables->get_ref<const Json::object_t&>()) {
+      node.inputs.push_back(&find(string_of(value, "a variable's value")));
+      node.variables.push_back(name);
+    }
+  }
+
+  static std::vector<od_edge> edges_of(const Listed& node, const Parameters& parameters) {
+    const size_t listed = node.inputs.size() - node.variables.size();
+    if (parameters.has_variables() && std::cmp_greater(listed, parameters.declared()))
+      fail(OD_ERROR_DATA, "it has ", listed, " inputs; expected at most ", parameters.declared());
+    std::vector<od_edge> edges(listed);
+    for (size_t at = 0; at < listed; ++at)
+      edges[at] = node.inputs[at] != nullptr ? node.inputs[at]->edge : OD_NO_EDGE;
+    for (size_t at = listed; const std::string& name : node.variables) {
+      const int index = parameters.index_of(name);
+      if (index < parameters.declared())
+        fail(OD_ERROR_DATA, "the operator has no variable attribute '", name, "'");
+      edges.resize(parameters.size(), OD_NO_EDGE);
+      edges[index] = node.inputs[at++]->edge;
+    }
+    return edges;
+  }
+
   static void check_fields(const Fields& node) {
-    node.allow_only({"id", "op", "version", "inputs", "outputs", "attributes", "device"});
+    node.allow_only(
+        {"id", "op", "version", "inputs", "variables", "outputs", "attributes", "device"});
   }
 
   static int producer_of(const Named* input) { return input != nullptr ? input->producer : -1; }
@@ -290,12 +320,8 @@ class Reader {
                          : nullptr;
     const Ref<Prepared> prepared = Prepared::make(
         *op, read_attributes(op->desc(), version, node.fields.find("attributes")), device, host_);
-    std::vector<od_edge> inputs;
-    inputs.reserve(node.inputs.size());
-    for (const Named* input : node.inputs)
-      inputs.push_back(input != nullptr ? input->edge : OD_NO_EDGE);
-    const auto outputs =
-        builder_.add_node(node.fields.count("id"), *prepared, inputs, node.outputs);
+    const auto outputs = builder_.add_node(node.fields.count("id"), *prepared,
+                                           edges_of(node, op->inputs()), node.outputs);
     for (size_t at = 0; at < outputs.size(); ++at) names_[node.outputs[at]].edge = outputs[at];
   }
 

@@ -61,6 +61,24 @@ std::string names_of(const Definition& graph, const std::vector<od_edge>& values
   return text("[", joined(values, name), "]");
 }
 
+// Attributes go by name, since a later version of the operator may have more inputs before them.
+std::string inputs_of(const Definition& graph, const Definition::Node& node) {
+  const Parameters& parameters = node.op().inputs();
+  std::vector<od_edge> declared;
+  std::vector<std::string> variables;
+  for (int at = 0; const od_edge edge : node.inputs) {
+    const Parameter& parameter = parameters[at++];
+    if (parameter.attribute < 0) {
+      declared.push_back(edge);
+    } else if (edge != OD_NO_EDGE) {
+      variables.push_back(text(json_of(parameter.name), ":", json_of(graph.values[edge].name)));
+    }
+  }
+  const std::string named = joined(variables, std::identity());
+  return text(",\"inputs\":", names_of(graph, declared),
+              named.empty() ? "" : text(",\"variables\":{", named, "}"));
+}
+
 std::string line_for(const Definition& graph, const Definition::Node& node) {
   const od_op_desc& op = node.op().desc();
   if ((op.flags & OD_OP_UNLISTED) != 0) {
@@ -74,10 +92,9 @@ std::string line_for(const Definition& graph, const Definition::Node& node) {
   const Device* device = node.prepared->device();
   try {
     return text("{\"id\":", node.id, ",\"op\":", json_of(op.name), ",\"version\":", op.version,
-                ",\"inputs\":", names_of(graph, node.inputs),
-                ",\"outputs\":", names_of(graph, node.outputs), ",\"attributes\":{",
-                joined(Items(node.prepared->blank_call().attrs), attribute), "}",
-                device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
+                inputs_of(graph, node), ",\"outputs\":", names_of(graph, node.outputs),
+                ",\"attributes\":{", joined(Items(node.prepared->blank_call().attrs), attribute),
+                "}", device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
   } catch (const Json::type_error&) {
     fail(OD_ERROR_VALUE, node.label(), ": an attribute is not UTF-8, so JSON cannot hold it");
   }

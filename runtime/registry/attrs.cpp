@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <opdock/cpp/dtype.hpp>
 #include <utility>
 
@@ -64,26 +65,6 @@ std::vector<Number> parse_list(const od_attr_desc& desc, std::string_view list) 
   return numbers;
 }
 
-template <class Number>
-void check_range(const od_attr_desc& desc, const std::vector<Number>& numbers) {
-  if ((desc.flags & OD_ATTR_RANGE) == 0) return;
-  for (const Number number : numbers) {
-    const auto wide = static_cast<long double>(number);
-    if (wide >= desc.minimum && wide <= desc.maximum) continue;
-    refuse(OD_ERROR_VALUE, desc, numbers.size() > 1 ? "holds " : "is ", number, "; expected ",
-           desc.minimum, " to ", desc.maximum);
-  }
-}
-
-void check_count(const od_attr_desc& desc, int64_t count) {
-  if (count >= desc.min_count && (desc.max_count == 0 || count <= desc.max_count)) return;
-  std::string expected = text(desc.min_count);
-  if (desc.max_count == 0) expected += " or more";
-  if (desc.max_count > desc.min_count) expected += text(" to ", desc.max_count);
-  refuse(OD_ERROR_VALUE, desc, "has ", count, count == 1 ? " item" : " items", "; expected ",
-         expected);
-}
-
 // Takes the value of `name=value` off the front of `rest`.
 std::string take_word(std::string_view& rest, std::string_view name) {
   std::string word;
@@ -103,6 +84,37 @@ std::string take_word(std::string_view& rest, std::string_view name) {
 }
 
 }  // namespace
+
+void check_number(const od_attr_desc& desc, long double number, bool is_one_of_several) {
+  const bool is_real = desc.type == OD_VALUE_FLOAT || desc.type == OD_VALUE_FLOATS;
+  const bool is_integer =
+      number == std::trunc(number) && number >= INT64_MIN && number <= INT64_MAX;
+  const auto expected = [&](const auto&... parts) {
+    refuse(OD_ERROR_VALUE, desc, is_one_of_several ? "holds " : "is ",
+           is_real || !is_integer ? text(static_cast<double>(number))
+                                  : text(static_cast<int64_t>(number)),
+           "; expected ", parts...);
+  };
+  if (is_variable(desc) && !std::isfinite(number)) expected("a finite number");
+  if (!is_real && !is_integer) expected("an integer");
+  if (desc.type == OD_VALUE_BOOL && number != 0 && number != 1) expected("true or false");
+  if ((desc.flags & OD_ATTR_RANGE) != 0 && !(number >= desc.minimum && number <= desc.maximum))
+    expected(desc.minimum, " to ", desc.maximum);
+}
+
+void check_count(const od_attr_desc& desc, int64_t count) {
+  if (count >= desc.min_count && (desc.max_count == 0 || count <= desc.max_count)) return;
+  std::string expected = text(desc.min_count);
+  if (desc.max_count == 0) expected += " or more";
+  if (desc.max_count > desc.min_count) expected += text(" to ", desc.max_count);
+  refuse(OD_ERROR_VALUE, desc, "has ", count, count == 1 ? " item" : " items", "; expected ",
+         expected);
+}
+
+void check_absence(const od_attr_desc& desc) {
+  if ((desc.flags & OD_ATTR_OPTIONAL) == 0)
+    refuse(OD_ERROR_TYPE, desc, "is missing; it takes ", type_name(desc.type));
+}
 
 Value::Value(const od_attr_desc& desc) : desc_(&desc), value_(sized<od_value>()) {
   value_.name = desc.name;
@@ -133,6 +145,7 @@ Value Value::parse(const od_attr_desc& desc, std::string_view text) {
 Value Value::convert(const od_attr_desc& desc, const od_value& given) {
   Value value(desc);
   if (given.type == OD_VALUE_NONE) return value;
+  if (given.rows != 0) refuse(OD_ERROR_VALUE, desc, "has rows, which only an input can give it");
   const auto bit = [](int32_t type) { return 1U << type; };
   const std::array<uint32_t, 8> accepted{
       0,
@@ -190,7 +203,7 @@ void Value::set_text(std::string_view given) {
 
 void Value::finish() {
   value_.type = desc_->type;
-  if (desc_->type == OD_VALUE_INTS || desc_->type == OD_VALUE_FLOATS) {
+  if (is_list(*desc_)) {
     value_.count = std::ssize(integers_) + std::ssize(reals_);
     check_count(*desc_, value_.count);
   } else if (!integers_.empty()) {
@@ -198,8 +211,8 @@ void Value::finish() {
   } else if (!reals_.empty()) {
     value_.real = reals_.front();
   }
-  check_range(*desc_, integers_);
-  check_range(*desc_, reals_);
+  for (const int64_t number : integers_) check_number(*desc_, number, value_.count > 1);
+  for (const double number : reals_) check_number(*desc_, number, value_.count > 1);
 }
 
 const od_value* Value::link() {
@@ -249,16 +262,19 @@ size_t Attrs::claim(std::string_view name) {
 }
 
 void Attrs::complete() {
+  blanks_.reserve(values_.size());
   for (size_t index = 0; index < values_.size(); ++index) {
     const od_attr_desc& desc = *descs_.begin()[index];
     if (!values_[index].is_set() && desc.default_text != nullptr) {
       values_[index] = Value::parse(desc, desc.default_text);
-    } else if (!values_[index].is_set() && (desc.flags & OD_ATTR_OPTIONAL) == 0) {
-      refuse(OD_ERROR_TYPE, desc, "is missing; it takes ", type_name(desc.type));
+    } else if (!values_[index].is_set() && !is_variable(desc)) {
+      check_absence(desc);
     }
     list_.push_back(values_[index].link());
+    fixed_list_.push_back(is_variable(desc) ? blanks_.emplace_back(desc).link() : list_.back());
   }
   list_.push_back(nullptr);
+  fixed_list_.push_back(nullptr);
 }
 
 }  // namespace od::rt

@@ -11,6 +11,17 @@
 
 namespace od::rt {
 
+inline bool is_list(const od_attr_desc& desc) {
+  return desc.type == OD_VALUE_INTS || desc.type == OD_VALUE_FLOATS;
+}
+inline bool is_variable(const od_attr_desc& desc) { return (desc.flags & OD_ATTR_VARIABLE) != 0; }
+
+// Each throws unless the attribute takes that: a number, which may be one of several; a list's
+// length; or being left out of a call.
+void check_number(const od_attr_desc& desc, long double number, bool is_one_of_several);
+void check_count(const od_attr_desc& desc, int64_t count);
+void check_absence(const od_attr_desc& desc);
+
 // A checked value that owns its text and lists.
 class Value {
  public:
@@ -44,6 +55,8 @@ class Attrs {
 
   // Ends with nullptr.
   [[nodiscard]] const od_value* const* list() const { return list_.data(); }
+  // The same with OD_VALUE_NONE for each that is variable, on which no state may depend.
+  [[nodiscard]] const od_value* const* fixed_list() const { return fixed_list_.data(); }
 
  private:
   explicit Attrs(const od_op_desc& op);
@@ -51,8 +64,8 @@ class Attrs {
   void complete();
 
   Items<od_attr_desc> descs_;
-  std::vector<Value> values_;
-  std::vector<const od_value*> list_;
+  std::vector<Value> values_, blanks_;
+  std::vector<const od_value*> list_, fixed_list_;
 };
 
 }  // namespace od::rt

@@ -74,6 +74,20 @@ void check_args(const od_op_desc& op, bool outputs, std::set<std::string_view>& 
   }
 }
 
+void check_variable(const od_op_desc& op, const od_attr_desc& attr) {
+  if (!has(attr.flags, OD_ATTR_VARIABLE)) {
+    require(!has(attr.flags, OD_ATTR_ROWS), "attribute '", attr.name,
+            "' has rows, but is not variable");
+    return;
+  }
+  require(attr.type != OD_VALUE_STRING && attr.type != OD_VALUE_DTYPE, "attribute '", attr.name,
+          "' is variable, but is not a bool, a number or a list");
+  for (const od_arg_desc* input : Items(op.inputs)) {
+    require(!has(input->flags, OD_ARG_VARIADIC), "attribute '", attr.name,
+            "' is variable, which cannot follow the variadic input '", input->name, "'");
+  }
+}
+
 void check_attr(const od_attr_desc& attr, std::set<std::string_view>& taken) {
   const std::string_view name = attr.name;
   check_name(name, "an attribute", taken);
@@ -102,7 +116,10 @@ void check(const od_op_desc& op) {
   std::set<std::string_view> parameters;
   check_args(op, false, parameters);
   check_args(op, true, outputs);
-  for (const od_attr_desc* attr : Items(op.attrs)) check_attr(*attr, parameters);
+  for (const od_attr_desc* attr : Items(op.attrs)) {
+    check_attr(*attr, parameters);
+    check_variable(op, *attr);
+  }
 }
 
 std::string kernel_name(const od_kernel_desc& kernel) {

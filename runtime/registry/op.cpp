@@ -2,6 +2,7 @@
 
 #include <opdock/cpp/dtype.hpp>
 
+#include "registry/attrs.hpp"
 #include "support/sized.hpp"
 
 namespace od::rt {
@@ -18,6 +19,18 @@ Parameters::Parameters(const od_op_desc& op, bool outputs) : kind_(outputs ? "ou
     required_ += parameter.is(OD_ARG_OPTIONAL) ? 0 : 1;
     all_flags_ |= arg->flags;
   }
+  declared_ = size();
+  for (int at = 0; !outputs && op.attrs[at] != nullptr; ++at) {
+    if (!is_variable(*op.attrs[at])) continue;
+    list_.push_back(
+        {op.attrs[at]->name, OD_REAL_DTYPES, OD_ARG_OPTIONAL | OD_ARG_HOST, -1, {}, at});
+    all_flags_ |= list_.back().flags;
+  }
+}
+
+int Parameters::index_of(std::string_view name) const {
+  const auto found = std::ranges::find(list_, name, &Parameter::name);
+  return found != list_.end() ? static_cast<int>(found - list_.begin()) : -1;
 }
 
 bool Parameters::any_follows_kernel() const {
@@ -27,7 +40,7 @@ bool Parameters::any_follows_kernel() const {
 std::string Parameters::label(int index) const {
   const Parameter& parameter = (*this)[index];
   const std::string item = parameter.is(OD_ARG_VARIADIC) ? text("[", index - size() + 1, "]") : "";
-  return text(kind_, " '", parameter.name, item, "'");
+  return text(parameter.attribute >= 0 ? "attribute" : kind_, " '", parameter.name, item, "'");
 }
 
 void Parameters::check_count(int count) const {

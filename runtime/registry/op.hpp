@@ -15,13 +15,14 @@ struct od_op {};
 
 namespace od::rt {
 
-// An input or output, with its `like` looked up.
+// An input or output, with its `like` looked up. A variable attribute is an input too.
 struct Parameter {
   const char* name;
   od_dtypes dtypes;
   uint64_t flags;
   int like;              // an input's index, or -1
   DLDataType own_dtype;  // of an output that is like an input but for its dtype
+  int attribute = -1;    // the index of the variable attribute that it gives
 
   [[nodiscard]] bool is(uint64_t any) const { return (flags & any) != 0; }
   // Of an output that is like an input of that dtype.
@@ -41,6 +42,11 @@ class Parameters {
   Parameters(const od_op_desc& op, bool outputs);
 
   [[nodiscard]] int size() const { return static_cast<int>(list_.size()); }
+  // Those before the variable attributes.
+  [[nodiscard]] int declared() const { return declared_; }
+  [[nodiscard]] bool has_variables() const { return declared_ < size(); }
+  // -1 if there is none of that name.
+  [[nodiscard]] int index_of(std::string_view name) const;
   [[nodiscard]] const Parameter* data() const { return list_.data(); }
   [[nodiscard]] int required() const { return required_; }
   // Whether any has one of these flags.
@@ -57,7 +63,7 @@ class Parameters {
  private:
   const char* kind_;
   std::vector<Parameter> list_;
-  int required_ = 0;
+  int required_ = 0, declared_ = 0;
   uint64_t all_flags_ = 0;
 };
 

@@ -51,6 +51,7 @@ FAULTS = [
     ("needs_more_alignment", "alignment", "at an offset of 16 bytes", "float32[1]"),
     ("first_sample", "batch", "of sample 1 is not written", "float32[1]; float32[1]"),
     ("assumes_one_shape", "batch", "is not written", None),
+    ("uses_first_value", "variable", "with a value of 'level' for each sample", None),
     ("clears_first", "in-place", "when input 'x' is an output", "float32[1]"),
     ("fails_empty", "shapes", "cannot take 0 elements", "float32[0]"),
     ("fails_one", "shapes", "cannot take 1 elements", "float32[1]"),

@@ -46,11 +46,15 @@ constexpr int32_t value_type() {
   }
 }
 
+// Thrown where a shape rule needs the value of a variable attribute before that exists.
+struct UnknownValue {};
+
 template <class T>
 struct Param {
   static constexpr Need kNeed{Role::kAttr, 0, value_type<T>()};
   static T get(const od_call* call, int index) {
     const od_value& value = *call->attrs[index];
+    if (value.type == OD_VALUE_NONE) throw UnknownValue();
     constexpr int32_t kType = value_type<T>();
     if constexpr (kType == OD_VALUE_INT) {
       if (!std::in_range<T>(value.integer)) {
@@ -190,7 +194,7 @@ od_status shapes_thunk(const od_call* call, od_shape* const* outputs) noexcept {
     target.ndim = shape.ndim;
     std::ranges::copy(shape.extents(), target.dims);
   };
-  return guarded(call, OD_NO_SAMPLE, [&] {
+  const auto apply = [&] {
     using Result = decltype(invoke<Function>(call));
     if constexpr (std::is_void_v<Result>) {
       invoke<Function>(call);
@@ -203,6 +207,12 @@ od_status shapes_thunk(const od_call* call, od_shape* const* outputs) noexcept {
              call->num_outputs, " outputs");
       }
       for (int index = 0; index < call->num_outputs; ++index) store(index, shapes[index]);
+    }
+  };
+  return guarded(call, OD_NO_SAMPLE, [&] {
+    try {
+      apply();
+    } catch (const UnknownValue&) {  // NOLINT(bugprone-empty-catch): the shapes stay unknown
     }
   });
 }

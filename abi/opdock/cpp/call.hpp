@@ -71,7 +71,9 @@ class Call {
   [[nodiscard]] int num_inputs() const { return call_->num_inputs; }
   [[nodiscard]] int num_outputs() const { return call_->num_outputs; }
   [[nodiscard]] DLDevice device() const { return call_->device; }
-  [[nodiscard]] const od_value& attr(int index) const { return *call_->attrs[index]; }
+  [[nodiscard]] const od_value& attr(int index, int64_t sample = 0) const {
+    return *od_attrs_of(call_, sample)[index];
+  }
   [[nodiscard]] const uint32_t* key(int64_t sample = 0) const { return call_->keys + 4 * sample; }
 
   template <class Handle = void*>

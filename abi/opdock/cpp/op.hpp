@@ -29,6 +29,8 @@ struct Attr {
   std::vector<const char*> choices = {};  // a kernel can take the choice's index as an enum
   std::optional<std::pair<double, double>> range = {};
   std::pair<int32_t, int32_t> count = {};
+  bool variable = false;  // OD_ATTR_VARIABLE
+  bool rows = false;      // OD_ATTR_ROWS, which makes it variable too
 };
 
 struct Kernel {
@@ -107,7 +109,7 @@ class Op {
   // `Prepare` checks the attributes; what it returns, the other functions can take as State<T>.
   template <auto Prepare>
   Op& prepare() {
-    check<Prepare>("prepare", 0, 0);
+    check<Prepare>("prepare", 0, 0, false);
     desc_.prepare = detail::prepare_thunk<Prepare>;
     using Result = decltype(detail::invoke<Prepare>(nullptr));
     if constexpr (!std::is_void_v<Result>) {
@@ -119,7 +121,8 @@ class Op {
   // `Supports`, if given, returns nullptr or why the kernel does not take the call.
   template <auto Run, auto Supports = nullptr>
   Op& kernel(DLDeviceType device, const Kernel& kernel = {}) {
-    const od_dtypes deduced = check<Run>("a kernel", inputs_.items.size(), outputs_.items.size());
+    const od_dtypes deduced = check<Run>("a kernel", inputs_.items.size(), outputs_.items.size(),
+                                         (kernel.traits & OD_KERNEL_BATCH) == 0);
     auto desc = sized<od_kernel_desc>();
     desc.name = kernel.name;
     desc.device_type = device;
@@ -192,6 +195,8 @@ class Op {
     desc.doc = attr.doc;
     desc.type = type;
     desc.flags = attr.range ? flags | OD_ATTR_RANGE : flags;
+    if (attr.variable || attr.rows) desc.flags |= OD_ATTR_VARIABLE;
+    if (attr.rows) desc.flags |= OD_ATTR_ROWS;
     if (attr.range) std::tie(desc.minimum, desc.maximum) = *attr.range;
     std::tie(desc.min_count, desc.max_count) = attr.count;
     attr.choices.push_back(nullptr);
@@ -202,7 +207,8 @@ class Op {
 
   // Throws unless the parameters fit what was declared. Returns the call dtype that they imply.
   template <auto Function>
-  od_dtypes check(const char* what, size_t inputs, size_t outputs) const {
+  od_dtypes check(const char* what, size_t inputs, size_t outputs,
+                  bool sees_one_sample = true) const {
     const std::array<size_t, 3> declared{inputs, outputs, attrs_.items.size()};
     constexpr std::array<const char*, 3> kRoles{"inputs", "outputs", "attributes"};
     std::array<size_t, 3> seen{};
@@ -220,6 +226,11 @@ class Op {
       }
       if (need.role != detail::Role::kAttr) continue;
       const od_attr_desc& attr = attrs_.items[at];
+      if ((attr.flags & OD_ATTR_VARIABLE) != 0 && !sees_one_sample) {
+        fail(OD_ERROR_PLUGIN, "operator '", desc_.name, "': ", what, " takes attribute '",
+             attr.name, "', which varies by sample; declare it last, and read it in a kernel with ",
+             "Call::attr");
+      }
       if (attr.type != need.value_type ||
           ((attr.flags & OD_ATTR_OPTIONAL) != 0 && !need.optional)) {
         fail(OD_ERROR_PLUGIN, "operator '", desc_.name, "': ", what, " takes attribute '",

@@ -57,7 +57,9 @@ Handle add_python_op(uintptr_t owner, nb::handle spec) {
     desc.name = c_string(attr[0]);
     desc.type = nb::cast<int32_t>(attr[1]);
     desc.default_text = c_string(attr[2]);
-    desc.flags = nb::cast<bool>(attr[3]) ? OD_ATTR_OPTIONAL : 0;
+    desc.flags =
+        (nb::cast<bool>(attr[3]) ? OD_ATTR_OPTIONAL : 0) |
+        (nb::cast<nb::set>(spec.attr("variable")).contains(attr[0]) ? OD_ATTR_VARIABLE : 0);
   }
   List<od_kernel_desc> kernels;
   for (const nb::handle kernel : spec.attr("kernels")) {

@@ -34,7 +34,8 @@ nb::object describe_attribute(const od_attr_desc& attr) {
                                ? nb::object(nb::make_tuple(attr.minimum, attr.maximum))
                                : nb::none();
   return nb::make_tuple(string_of(attr.name), string_of(attr.doc), attr.type, is_required,
-                        string_or_none(attr.default_text), nb::tuple(choices), range);
+                        string_or_none(attr.default_text), nb::tuple(choices), range,
+                        (attr.flags & OD_ATTR_VARIABLE) != 0);
 }
 
 nb::object describe_kernel(const od_kernel_desc& kernel) {

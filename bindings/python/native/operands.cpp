@@ -32,6 +32,10 @@ std::string label(Schema::Arguments arguments, const char* kind, size_t index) {
   return text(kind, " '", argument->name, "[", index + 1 - arguments.size(), "]'");
 }
 
+std::string input_label(const Schema& schema, size_t index) {
+  return label(schema.inputs, schema.variable_at(index) != nullptr ? "attribute" : "input", index);
+}
+
 }  // namespace
 
 Layout::Layout(const Schema& schema, std::span<PyObject* const> given, PyObject* given_out)
@@ -77,7 +81,7 @@ void Operands::refuse(size_t cell, const Error& error) const {
   const size_t index = cell / layout_.batch_size;
   const auto sample = static_cast<int64_t>(cell % layout_.batch_size);
   const std::string subject = is_input(cell)
-                                  ? label(schema_.inputs, "input", index)
+                                  ? input_label(schema_, index)
                                   : label(schema_.outputs, "output", index - layout_.inputs.size());
   const bool names_sample = layout_.is_batch && error.sample() == OD_NO_SAMPLE;
   throw Error(error.code(),
@@ -109,7 +113,7 @@ void Operands::open_argument(size_t index, PyObject* object) {
   if (samples.size() != layout_.batch_size) {
     const bool input = index < layout_.inputs.size();
     fail(OD_ERROR_VALUE,
-         input ? label(schema_.inputs, "input", index)
+         input ? input_label(schema_, index)
                : label(schema_.outputs, "output", index - layout_.inputs.size()),
          " is a list of ", samples.size(), ", but the batch has ", layout_.batch_size, " samples");
   }
@@ -185,7 +189,7 @@ void Operands::make_ready(size_t cell, const od_stream* stream, std::optional<od
     other_streams_.push_back(*known);
 }
 
-// A dense array as the output of a batch: its first axis is the samples.
+// A dense array for the samples of a batch: its first axis is the samples.
 void Operands::split_dense(size_t first) {
   const View dense = arrays_[first].get();
   if (dense.rank() == 0 || dense.shape(0) != static_cast<int64_t>(layout_.batch_size)) {
@@ -223,14 +227,20 @@ void Operands::finish(const od_stream* stream) {
   if (!layout_.is_batch) return;
   for (size_t first = 0, index = 0; first < arrays_.size(); first += layout_.batch_size, ++index) {
     if (!arrays_[first]) continue;
-    if (is_input(first)) {
+    // An array with an axis more than the attribute has holds a value for each sample.
+    const od_attr_desc* variable = is_input(first) ? schema_.variable_at(index) : nullptr;
+    const bool holds_each = variable != nullptr && !is_listing(layout_.inputs[index]) &&
+                            View(pointers_[first]).rank() > (Schema::is_list(*variable) ? 1 : 0);
+    if (is_input(first) && !holds_each) {
       std::replace(&pointers_[first], &pointers_[first] + layout_.batch_size,
                    static_cast<od_tensor*>(nullptr), pointers_[first]);
       continue;
     }
     const size_t output = index - layout_.inputs.size();
-    if (layout_.output(output) != arrays_[first].object().ptr()) continue;
-    if (Schema::has(schema_.outputs, output, OD_ARG_PER_BATCH)) continue;
+    if (!holds_each && (layout_.output(output) != arrays_[first].object().ptr() ||
+                        Schema::has(schema_.outputs, output, OD_ARG_PER_BATCH))) {
+      continue;
+    }
     // Its rows are lent, so an export stands for their use on the stream.
     Array& dense = arrays_[first];
     if (dense.is_ours() && !is_host(dense.device())) {

@@ -14,6 +14,14 @@ constexpr size_t kMostRecent = 64;
 
 PyObject* out_name = nullptr;  // interned, as the keywords of a call in source code are
 
+constinit Lazy holds_constant("opdock._variables", "is_constant");
+constinit Lazy sample_values("opdock._variables", "sample_values");
+
+bool is_constant(const od_attr_desc& attr, PyObject* value) {
+  return PyFloat_Check(value) || PyLong_Check(value) ||
+         nb::cast<bool>(holds_constant(nb::handle(value), nb::bool_(Schema::is_list(attr))));
+}
+
 Handle find(const nb::str& name) {
   const std::string wanted(text_of(name));
   if (wanted.find('\0') != std::string::npos) {
@@ -79,6 +87,12 @@ nb::object Handle::call_with_keywords(Request request, PyObject* const* values, 
   PyObject* device = nullptr;
   Attributes attributes;
   std::vector<PyObject*> inputs;
+  std::vector<nb::object> converted;
+  if (request.inputs.size() > schema_.declared_inputs() && Items(schema_.desc.attrs).size() > 0 &&
+      !Schema::is_variadic(schema_.inputs)) {
+    fail(OD_ERROR_TYPE, "got ", request.inputs.size(), " inputs; expected at most ",
+         schema_.declared_inputs(), ", and attributes by name");
+  }
   for (Py_ssize_t at = 0; names != nullptr && at < PyTuple_GET_SIZE(names); ++at) {
     const std::string_view name = text_of(PyTuple_GET_ITEM(names, at));
     PyObject** option = name == "out"      ? &request.out
@@ -94,7 +108,14 @@ nb::object Handle::call_with_keywords(Request request, PyObject* const* values, 
       return name == input->name && (input->flags & OD_ARG_VARIADIC) == 0;
     };
     const size_t index = std::ranges::find_if(schema_.inputs, is_named) - schema_.inputs.begin();
-    if (index == schema_.inputs.size()) {
+    const od_attr_desc* variable = schema_.variable_at(index);
+    PyObject* value = values[at];
+    if (variable != nullptr && value != Py_None && (ready_ || !is_constant(*variable, value))) {
+      value =
+          converted.emplace_back(sample_values(nb::handle(value), nb::str(variable->name))).ptr();
+    } else if (variable != nullptr && ready_) {
+      continue;
+    } else if (index >= schema_.declared_inputs()) {
       if (ready_) fail(OD_ERROR_TYPE, "got '", name, "', but prepare has fixed the attributes");
       attributes.add(name, values[at]);
       continue;
@@ -102,16 +123,10 @@ nb::object Handle::call_with_keywords(Request request, PyObject* const* values, 
     if (inputs.empty()) inputs.assign(request.inputs.begin(), request.inputs.end());
     inputs.resize(std::max(inputs.size(), index + 1));
     if (inputs[index] != nullptr) fail(OD_ERROR_TYPE, "input '", name, "' is given twice");
-    inputs[index] = values[at];
+    inputs[index] = value;
   }
   if (!inputs.empty()) request.inputs = inputs;
   if (!ready_) {
-    // Such an extra input is most often an attribute, which prepare would say is missing.
-    if (!request.inputs.empty() && Items(schema_.desc.attrs).size() > 0 &&
-        Schema::at(schema_.inputs, request.inputs.size() - 1) == nullptr) {
-      fail(OD_ERROR_TYPE, "got ", request.inputs.size(), " inputs; expected at most ",
-           schema_.inputs.size(), ", and attributes by name");
-    }
     const std::shared_ptr<const Ready> ready = prepare(attributes, device);
     return run(ready->prepared.get(), ready->device, schema_, request);
   }

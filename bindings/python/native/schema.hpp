@@ -1,6 +1,9 @@
 // What a call needs to know of an operator's descriptor.
 #pragma once
 
+#include <list>
+#include <vector>
+
 #include "support.hpp"
 
 namespace od::py {
@@ -8,13 +11,35 @@ namespace od::py {
 struct Schema {
   explicit Schema(const od_op_desc& of)
       : desc(of),
-        inputs(of.inputs, Items(of.inputs).size()),
         outputs(of.outputs, Items(of.outputs).size()),
         makes_outputs(std::ranges::any_of(Items(of.kernels),
                                           [](const od_kernel_desc* kernel) {
                                             return (kernel->traits & OD_KERNEL_MAKES_OUTPUTS) != 0;
                                           })),
-        allows_direct(outputs.size() == 1 && (of.flags & OD_OP_RETAINS) == 0) {}
+        allows_direct(outputs.size() == 1 && (of.flags & OD_OP_RETAINS) == 0),
+        all_inputs_(of.inputs, of.inputs + Items(of.inputs).size()) {
+    for (const od_attr_desc* attr : Items(of.attrs)) {
+      if ((attr->flags & OD_ATTR_VARIABLE) == 0) continue;
+      variables_.push_back(attr);
+      all_inputs_.push_back(&as_inputs_.emplace_back(od_arg_desc{sizeof(od_arg_desc), attr->name,
+                                                                 attr->doc, OD_REAL_DTYPES, nullptr,
+                                                                 OD_ARG_OPTIONAL | OD_ARG_HOST}));
+    }
+    inputs = all_inputs_;
+  }
+  Schema(Schema&&) = default;
+  Schema& operator=(Schema&&) = delete;
+  ~Schema() = default;
+
+  [[nodiscard]] size_t declared_inputs() const { return inputs.size() - variables_.size(); }
+  // The variable attribute that an input gives, or null.
+  [[nodiscard]] const od_attr_desc* variable_at(size_t index) const {
+    index -= declared_inputs();
+    return index < variables_.size() ? variables_[index] : nullptr;
+  }
+  static bool is_list(const od_attr_desc& attr) {
+    return attr.type == OD_VALUE_INTS || attr.type == OD_VALUE_FLOATS;
+  }
 
   using Arguments = std::span<const od_arg_desc* const>;
 
@@ -32,9 +57,15 @@ struct Schema {
   }
 
   const od_op_desc& desc;
-  Arguments inputs, outputs;
+  Arguments inputs;  // the declared ones, and then the variable attributes
+  Arguments outputs;
   bool makes_outputs;
   bool allows_direct;
+
+ private:
+  std::vector<const od_arg_desc*> all_inputs_;
+  std::list<od_arg_desc> as_inputs_;
+  std::vector<const od_attr_desc*> variables_;
 };
 
 }  // namespace od::py

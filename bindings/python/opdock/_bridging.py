@@ -1,7 +1,7 @@
 """What the bridges to PyTorch and JAX share: both must know shapes before an operator runs."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeVar
 
 from . import _ops
@@ -71,6 +71,16 @@ def count_samples(op: Op, inputs: Sequence[Any]) -> int | None:
             f"{op.name}: the inputs are lists of {listed} samples; expected one length, above 0"
         )
     return min(lengths, default=None)
+
+
+def by_sample(op: Op, inputs: list[Any], rows_of: Callable[[Any], list[Any]]) -> list[Any]:
+    """Beside a batch, one array may hold a variable attribute's value for each sample."""
+    if any(isinstance(each, list) for each in inputs):
+        for at, attribute in enumerate(op._described.variables, len(op.inputs)):
+            value = inputs[at] if at < len(inputs) else None
+            if len(getattr(value, "shape", ())) > attribute.is_list:
+                inputs[at] = rows_of(value)
+    return inputs
 
 
 def output_specs(

@@ -51,6 +51,7 @@ class Definition:
     takes_seed: bool
     synchronizes: bool
     is_concurrent: bool
+    variable: set[str]
 
 
 class PythonOp(Op):
@@ -139,6 +140,7 @@ def python_op(
     name: str | None = ...,
     shapes: Function | None = ...,
     concurrent: bool = ...,
+    variable: str | Iterable[str] = ...,
 ) -> PythonOp: ...
 @overload
 def python_op(
@@ -151,6 +153,7 @@ def python_op(
     name: str | None = ...,
     shapes: Function | None = ...,
     concurrent: bool = ...,
+    variable: str | Iterable[str] = ...,
 ) -> Callable[[Function], PythonOp]: ...
 def python_op(
     fn: Function | None = None,
@@ -162,6 +165,7 @@ def python_op(
     name: str | None = None,
     shapes: Function | None = None,
     concurrent: bool = False,
+    variable: str | Iterable[str] = (),
 ) -> PythonOp | Callable[[Function], PythonOp]:
     """Makes an operator of a function; also a decorator.
 
@@ -180,12 +184,20 @@ def python_op(
             `Spec`, a shape of the first input's dtype, or None where it cannot tell.
         concurrent: The function is thread-safe, so graphs and loaders may call it on several
             threads at once. Otherwise they call one Python operator at a time.
+        variable: The attributes that may have a value for each sample. With `batch`, each of them
+            is a list.
     """
+    varying = {variable} if isinstance(variable, str) else set(variable)
     options = (num_outputs, batch, arrays, synchronize, devices, name, shapes, concurrent)
     if fn is None:
-        return lambda function: python_op(function, *options)
+        return lambda function: python_op(function, *options, varying)
     _check(fn, num_outputs, name, shapes)
     parameters = parameters_of(fn)
+    if unknown := varying - {parts[0] for parts in parameters.attributes}:
+        raise ArgumentValueError(
+            f"python_op: variable= names {unknown.pop()!r}, which is not a keyword-only parameter "
+            "with a number's default or type"
+        )
     told = [option for option in parameters.options if option != "seed"]
     doc = None if isinstance(fn, functools.partial) else inspect.getdoc(fn)
     called = functools.partial(_arrays.call_without_writes, fn) if arrays == "torch" else fn
@@ -206,5 +218,6 @@ def python_op(
         takes_seed="seed" in parameters.options,
         synchronizes=bool(synchronize),
         is_concurrent=bool(concurrent),
+        variable=varying,
     )
     return PythonOp._add(definition, loading.plugin if name is not None else 0)

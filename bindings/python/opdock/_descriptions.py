@@ -18,14 +18,19 @@ class ValueType(enum.IntEnum):
     FLOATS = 7
 
 
+def _real(text: str) -> float:
+    dividend, _, divisor = text.partition("/")
+    return float(dividend) / float(divisor or 1)
+
+
 _FROM_TEXT: dict[ValueType, Callable[[str], Any]] = {
     ValueType.BOOL: lambda text: text in ("true", "True", "1"),
     ValueType.INT: int,
-    ValueType.FLOAT: float,
+    ValueType.FLOAT: _real,
     ValueType.STRING: str,
     ValueType.DTYPE: str,
     ValueType.INTS: lambda text: tuple(map(int, text.split(","))) if text else (),
-    ValueType.FLOATS: lambda text: tuple(map(float, text.split(","))) if text else (),
+    ValueType.FLOATS: lambda text: tuple(map(_real, text.split(","))) if text else (),
 }
 
 
@@ -65,6 +70,11 @@ class Attribute:
     default: Any
     choices: tuple[str, ...]
     range: tuple[float, float] | None
+    variable: bool = False  # it also takes a value for each sample
+
+    @property
+    def is_list(self) -> bool:
+        return self.type in ("ints", "floats")
 
 
 @dataclass(frozen=True)
@@ -93,6 +103,11 @@ class Description:
     outputs: tuple[Argument, ...]
     attributes: tuple[Attribute, ...]
     kernels: tuple[Kernel, ...]
+
+    @property
+    def variables(self) -> tuple[Attribute, ...]:
+        """In the order of the inputs that they may be, after the declared ones."""
+        return tuple(attribute for attribute in self.attributes if attribute.variable)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import keyword
 from collections.abc import Container, Sequence
+from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any, Literal
 
@@ -35,7 +36,7 @@ def input_parameter(argument: Argument, options: Container[str]) -> Parameter:
 
 
 def _attribute_parameter(attribute: Attribute) -> Parameter:
-    annotation = _ANNOTATIONS[attribute.type]
+    annotation = Any if attribute.variable else _ANNOTATIONS[attribute.type]
     if attribute.choices and attribute.type == "string":
         annotation = Literal[attribute.choices]
     if not attribute.required and attribute.default is None and annotation is not Any:
@@ -51,7 +52,9 @@ def _options(described: Description, prepared: bool) -> list[str]:
 
 def signature_of(described: Description, prepared: bool = False) -> Signature:
     """Inputs by position, and the rest by keyword."""
-    attributes = () if prepared else described.attributes
+    attributes = described.attributes
+    if prepared:
+        attributes = tuple(replace(a, required=False, default=None) for a in described.variables)
     parameters = [input_parameter(argument, _OPTIONS) for argument in described.inputs]
     parameters += [_attribute_parameter(a) for a in attributes if not keyword.iskeyword(a.name)]
     parameters += [
@@ -79,6 +82,7 @@ def _attribute_entry(attribute: Attribute) -> str:
     notes = [" | ".join(attribute.choices) or attribute.type]
     if attribute.range:
         notes.append("{:g} to {:g}".format(*attribute.range))
+    notes += ["variable"] * attribute.variable
     if not attribute.required:
         notes.append("optional" if attribute.default is None else f"default {attribute.default!r}")
     return _entry(attribute.name, notes, attribute.doc)

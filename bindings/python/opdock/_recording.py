@@ -9,6 +9,7 @@ from . import _native, _ops
 from ._errors import ArgumentTypeError, ArgumentValueError, Error
 from ._ops import Op, Prepared
 from ._values import as_numpy
+from ._variables import take_inputs
 
 # The name of a method of the builder, and its arguments. These can be pickled.
 Step = tuple[Any, ...]
@@ -143,19 +144,8 @@ def record(callee: Op | Prepared, inputs: tuple[Any, ...], keywords: dict[str, A
     op = callee.op if isinstance(callee, Prepared) else callee
     options = [name for name in ("out", "stream", "seed") if keywords.pop(name, None) is not None]
     refuse_options(op.name, options)
-    given = list(inputs)
-    for at, argument in enumerate(op.inputs):
-        if argument.name in keywords and not argument.variadic:
-            if at < len(inputs):
-                raise ArgumentTypeError(f"{op.name}: input '{argument.name}' is given twice")
-            given += [None] * (at - len(given)) + [keywords.pop(argument.name)]
+    given = take_inputs(op._described, inputs, keywords, isinstance(callee, Prepared))
     if isinstance(callee, Op):
-        most = len(op.inputs)
-        if len(given) > most and op.attributes and not any(each.variadic for each in op.inputs):
-            raise ArgumentTypeError(
-                f"{op.name}: got {len(given)} inputs; expected at most {most}, and attributes by "
-                "name"
-            )
         callee = callee.prepare(**keywords)
     elif fixed := [name for name, value in keywords.items() if value is not None]:
         raise ArgumentTypeError(f"{op.name}: got '{fixed[0]}', but prepare has fixed it")

@@ -40,12 +40,13 @@ class Backward:
             )
         self._places = [places[each.name] for each in wanted] + [count] * backward.is_random
         self._shared = {each.name for each in second.attributes}
+        self._variables = [name for name in forward.variables if name in self._shared]
 
     def select(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
         """What must be kept for it."""
-        padding = [None] * (len(self._forward.op.inputs) + 1 - len(arguments))
-        values = [*arguments, *padding, *outputs]
-        return [values[place] for place in self._places]
+        count, tensors = len(self._forward.op.inputs) + 1, self._forward.values(arguments)
+        values = [*arguments[:count], *[None] * (count - len(arguments)), *outputs]
+        return [values[place] for place in self._places] + [*map(tensors.get, self._variables)]
 
     def attributes(self, given: dict[str, Any]) -> dict[str, Any]:
         """Those that both have, at the forward call's values."""
@@ -53,7 +54,10 @@ class Backward:
         return {name_in_schema(name): values[name] for name in values if name in self._shared}
 
     def __call__(self, grads: Sequence[Any], kept: Sequence[Any], given: dict[str, Any]) -> Any:
-        results = self._overload(*grads, *kept, **given)
+        count = len(self._places)
+        tensors = zip(self._variables, kept[count:], strict=True)
+        values = {name_in_schema(name): each for name, each in tensors if each is not None}
+        results = self._overload(*grads, *kept[:count], **given | values)
         return results if isinstance(results, tuple) else (results,)
 
 
@@ -89,8 +93,10 @@ class _Function(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
                 results += pytree.tree_leaves(found[at])
             else:
                 op = call.kernels.op
+                names = [each.name for each in op.inputs] + ["seed"] * call.kernels.is_random
+                name = [*names, *call.kernels.variables][at]
                 raise UnsupportedError(
-                    f"{op.name}: input '{op.inputs[at].name}' requires grad, but no backward "
+                    f"{op.name}: input '{name}' requires grad, but no backward "
                     "operator gives it; detach it, or name one with opdock.torch.op(backward=)"
                 )
         return tuple(results)

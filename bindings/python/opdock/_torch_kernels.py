@@ -49,11 +49,19 @@ def _spec_of(tensor: Any) -> Spec:
     return Spec(tuple(map(int, tensor.shape)), str(tensor.dtype).removeprefix("torch."))
 
 
-class Kernels:
-    """They take the inputs, and then the seed; the dispatcher leaves out trailing defaults."""
+def _rows_of(spec: Spec) -> list[Spec]:
+    return [Spec(spec.shape[1:], spec.dtype)] * spec.shape[0]
 
-    def __init__(self, op: Op, batch: bool) -> None:
+
+class Kernels:
+    """They take the inputs, the seed, and with `takes_values` a tensor for each variable attribute.
+
+    The dispatcher leaves out trailing defaults.
+    """
+
+    def __init__(self, op: Op, batch: bool, takes_values: bool = False) -> None:
         self.op, self.batch, self.is_random = op, batch, op._described.is_random
+        self.variables = [each.name for each in op._described.variables if takes_values]
         self._is_variadic = any(argument.variadic for argument in op.inputs)
         if batch and self._is_variadic:
             raise UnsupportedError(f"{op.name}: batch=True cannot take a variadic input")
@@ -64,6 +72,7 @@ class Kernels:
         }
         self._shaping = [at for at, argument in enumerate(op.inputs) if argument.sets_shape]
         self._is_plain = not (batch or self.is_random or self._is_variadic or self._shaping)
+        self._is_plain &= not self.variables
 
     def is_list(self, argument: Argument) -> bool:
         return self.batch and not argument.per_batch
@@ -79,6 +88,7 @@ class Kernels:
 
         op = self.op
         parameters = [*map(declare, op.inputs), *["Tensor? seed=None"] * self.is_random]
+        parameters += [f"Tensor? {name_in_schema(name)}_values=None" for name in self.variables]
         parameters += ["*"] * bool(op.attributes)
         parameters += [f"{_TYPES[a.type]} {name_in_schema(a.name)}=None" for a in op.attributes]
         results = ", ".join("Tensor[]" if self.is_list(each) else "Tensor" for each in op.outputs)
@@ -94,9 +104,17 @@ class Kernels:
             read[name] = value
         return read
 
+    def values(self, arguments: Sequence[Any]) -> dict[str, Any]:
+        """The variable attributes that are given as tensors."""
+        tensors = zip(
+            self.variables, arguments[len(self.op.inputs) + self.is_random :], strict=False
+        )
+        return {name: tensor for name, tensor in tensors if tensor is not None}
+
     def _split(self, arguments: Sequence[Any]) -> tuple[list[Any], Any]:
         count = len(self.op.inputs)
-        inputs, seed = list(arguments[:count]), arguments[count] if len(arguments) > count else None
+        inputs = list(arguments[:count])
+        seed = arguments[count] if len(arguments) > count and self.is_random else None
         _bridging.check_seed(self.op, seed)
         if seed is not None and (seed.numel() != 1 or "int" not in str(seed.dtype)):
             raise ArgumentTypeError(
@@ -111,10 +129,14 @@ class Kernels:
                 _bridging.refuse_shaping(self.op, argument)
         return inputs, seed
 
-    def _allocate(self, inputs: list[Any], attributes: dict[str, Any]) -> list[Any]:
+    def _allocate(
+        self, inputs: list[Any], attributes: dict[str, Any], values: dict[str, Any]
+    ) -> list[Any]:
         op = self.op
+        extra = [None] * (len(op.inputs) - len(inputs)) + [*map(values.get, self.variables)]
+        given = [_map(_spec_of, each) for each in inputs + (extra if values else [])]
         specs = _bridging.output_specs(
-            op.prepare(**attributes), [_map(_spec_of, each) for each in inputs]
+            op.prepare(**attributes), _bridging.by_sample(op, given, _rows_of)
         )
         # The call runs where the elements lie, or else where a shape-only input does.
         placing = [
@@ -134,7 +156,8 @@ class Kernels:
         return [empty(spec, "cpu" if argument.host else device) for spec, argument in pairs]
 
     def fake(self, /, *arguments: Any, **given: Any) -> Any:
-        outputs = self._allocate(self._split(arguments)[0], self.attributes(given))
+        inputs, values = self._split(arguments)[0], self.values(arguments)
+        outputs = self._allocate(inputs, self.attributes(given), values)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def run(self, /, *arguments: Any, **given: Any) -> Any:
@@ -144,10 +167,10 @@ class Kernels:
         if self._is_plain:
             return self.op(*arguments, **attributes)
         inputs, seed = self._split(arguments)
-        out = None
+        out, values = None, self.values(arguments)
         if self.batch:
             # A plain call would give views of one tensor, and PyTorch's results may not alias.
-            outputs = self._allocate(inputs, attributes)
+            outputs = self._allocate(inputs, attributes, values)
             out = outputs[0] if len(outputs) == 1 else tuple(outputs)
         number = None if seed is None else seed.item() % 2**64
-        return self.op(*inputs, out=out, seed=number, **attributes)
+        return self.op(*inputs, out=out, seed=number, **attributes | values)

@@ -24,6 +24,7 @@ from ._compiling import compiled
 from ._errors import ArgumentTypeError, PluginError, UnsupportedError
 from ._ops import Op, Prepared
 from ._values import Spec, as_numpy
+from ._variables import take_inputs
 
 __all__ = ["op"]
 
@@ -118,12 +119,8 @@ class _Bridge:
         self.__name__, self.__doc__ = op.__name__, op.__doc__
 
     def __call__(self, /, *given: Any, seed: Any = None, **keywords: Any) -> Any:
-        op, inputs = self._op, list(given)
-        for at, argument in enumerate(op.inputs if keywords else ()):
-            if argument.name in keywords and not argument.variadic:
-                if at < len(given):
-                    raise ArgumentTypeError(f"{op.name}: input '{argument.name}' is given twice")
-                inputs += [None] * (at - len(inputs)) + [keywords.pop(argument.name)]
+        op = self._op
+        inputs = take_inputs(op._described, given, keywords, False) if keywords else list(given)
         for name in ("out", "stream", "device"):
             if name in keywords:
                 raise ArgumentTypeError(f"{op.name}: {name}= has no place here; XLA decides that")
@@ -135,7 +132,10 @@ class _Bridge:
             number = whole_number(seed, f"{op.name}: seed", 0, 2**64 - 1)
             seed = np.array(divmod(number, 2**32), np.uint32)
         if any(isinstance(each, list | tuple | numbers.Number) for each in inputs):
-            inputs = self._with_arrays(inputs)
+            count = len(op.inputs) if op._described.variables else len(inputs)
+            inputs = _bridging.by_sample(
+                op, self._with_arrays(inputs[:count]) + inputs[count:], list
+            )
         return self._function(op.prepare(**keywords))(inputs, seed)
 
     def _with_arrays(self, inputs: list[Any]) -> list[Any]:
@@ -176,8 +176,8 @@ class _Bridge:
 def op(name: str | Op) -> Callable[..., Any]:
     """The operator as a function of JAX arrays, which `jit` and `vmap` take.
 
-    It is called as the operator is. Attributes are static, and a random operator needs `seed=`:
-    an integer array or a key.
+    It is called as the operator is. Attributes are static, unless they are variable and given as
+    arrays. A random operator needs `seed=`: an integer array or a key.
     """
     found = _bridging.bridgeable(name)
     with _lock:

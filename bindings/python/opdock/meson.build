@@ -33,6 +33,7 @@ sources = files(
   '_tracing.py',
   '_trainers.py',
   '_values.py',
+  '_variables.py',
   'jax.py',
   'py.typed',
   'stubs.py',

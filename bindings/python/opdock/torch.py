@@ -12,7 +12,7 @@ import torch
 
 from ._ops import Op, list_ops
 from ._torch_autograd import Backward, autograd_kernel
-from ._torch_kernels import Kernels
+from ._torch_kernels import Kernels, name_in_schema
 from ._torch_names import Variant
 
 __all__ = ["op"]
@@ -25,24 +25,27 @@ _aliases: dict[str, Any] = {}
 _claimed: set[str] = set()
 
 
-def _tags(found: Op) -> list[Any]:
+def _tags(kernels: Kernels) -> list[Any]:
     """PyTorch leaves out of its CUDA graphs what a capture would refuse."""
+    found = kernels.op
     on_cuda = [kernel.can_be_captured for kernel in found.kernels if kernel.device == "cuda"]
-    needs_host = found._described.is_random or any(a.host for a in found.inputs + found.outputs)
-    is_safe = on_cuda and all(on_cuda) and not needs_host
+    needs_host = kernels.is_random or any(a.host for a in found.inputs + found.outputs)
+    is_safe = on_cuda and all(on_cuda) and not needs_host and not kernels.variables
     return [torch.Tag.pt2_compliant_tag, *([] if is_safe else [torch.Tag.cudagraph_unsafe])]
 
 
-def _overload(name: str) -> Any:
-    return getattr(torch.ops.opdock, name).default
-
-
-def _define(library: Any, name: str, kernels: Kernels, rule: Backward | None) -> None:
-    library.define(name + kernels.schema(), tags=_tags(kernels.op))
-    overload = _overload(name)
-    library.impl(name, kernels.run, "CompositeExplicitAutograd")
-    library.impl(name, autograd_kernel(kernels, overload, rule), "Autograd", with_keyset=True)
-    torch.library.register_fake(overload, kernels.fake, lib=library)
+def _define(library: Any, name: str, found: Op, backward: Op | None, batch: bool) -> None:
+    """The overload `values` takes the variable attributes as tensors."""
+    for kind in ["default", *["values"] * bool(found._described.variables)]:
+        kernels, rule = Kernels(found, batch, kind == "values"), None
+        if backward is not None:
+            rule = Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
+        whole = f"{name}.{kind}".removesuffix(".default")
+        library.define(whole + kernels.schema(), tags=_tags(kernels))
+        overload = getattr(getattr(torch.ops.opdock, name), kind)
+        library.impl(whole, kernels.run, "CompositeExplicitAutograd")
+        library.impl(whole, autograd_kernel(kernels, overload, rule), "Autograd", with_keyset=True)
+        torch.library.register_fake(overload, kernels.fake, lib=library)
 
 
 def _has_rival(variant: Variant) -> bool:
@@ -52,10 +55,10 @@ def _has_rival(variant: Variant) -> bool:
 
 
 def _register(found: Op, backward: Op | None, batch: bool) -> str:
+    # These refuse a pair that does not fit, before any name is claimed.
     kernels = Kernels(found, batch)
-    rule = None
     if backward is not None:
-        rule = Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
+        Backward(kernels, Kernels(backward, batch), None)
     variant = Variant(found.name, backward.name if backward else None, batch)
     name, short = variant.own_name(), variant.short_name()
     if name in _registered.values():
@@ -65,9 +68,9 @@ def _register(found: Op, backward: Op | None, batch: bool) -> str:
         _aliases.pop(short)._destroy()
     elif name != short and not _has_rival(variant):
         _aliases[short] = torch.library.Library("opdock", "FRAGMENT")
-        _define(_aliases[short], short, kernels, rule)
+        _define(_aliases[short], short, found, backward, batch)
     _claimed.add(short)
-    _define(_library, name, kernels, rule)
+    _define(_library, name, found, backward, batch)
     return name
 
 
@@ -83,8 +86,37 @@ def _name_for(name: str | Op, backward: str | Op | None, batch: bool) -> str:
         return _registered[key]
 
 
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
+def _variables_of(name: str | Op) -> tuple[tuple[str, bool], ...]:
+    variables = _bridging.bridgeable(name)._described.variables
+    return tuple((name_in_schema(each.name), each.is_list) for each in variables)
+
+
+def _as_tensor(value: Any, is_list: bool) -> Any:
+    """None for a constant."""
+    if not isinstance(value, list | tuple) or not value:
+        return value if isinstance(value, torch.Tensor) else None
+    if isinstance(value[0], torch.Tensor):
+        return torch.stack(value)
+    is_constant = is_list and not isinstance(value[0], list | tuple)
+    return None if is_constant else torch.tensor(value, dtype=torch.float64)
+
+
+def _choosing_overload(packet: Any, variables: tuple[tuple[str, bool], ...]) -> Any:
+    def call(*inputs: Any, **keywords: Any) -> Any:
+        overload = packet.default
+        for name, is_list in variables:
+            if (tensor := _as_tensor(keywords.get(name), is_list)) is not None:
+                overload, keywords[name], keywords[f"{name}_values"] = packet.values, None, tensor
+        return overload(*inputs, **keywords)
+
+    return call
+
+
 def op(name: str | Op, backward: str | Op | None = None, *, batch: bool = False) -> Any:
     """Registers the operator with `torch.library`, once, and returns PyTorch's operator.
+
+    With variable attributes it returns a function, which takes them as tensors too.
 
     Args:
         name: The operator or its name. If it is random, a call needs `seed=`, an integer tensor.
@@ -92,4 +124,6 @@ def op(name: str | Op, backward: str | Op | None = None, *, batch: bool = False)
             outputs of the first, by their names. It returns the gradients of the first inputs.
         batch: Takes and returns a list of samples for each input and output.
     """
-    return _overload(_name_for(name, backward, batch))
+    packet = getattr(torch.ops.opdock, _name_for(name, backward, batch))
+    variables = _variables_of(name)
+    return _choosing_overload(packet, variables) if variables else packet.default

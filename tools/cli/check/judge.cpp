@@ -123,7 +123,7 @@ Verdict Judge::try_case(const Trial& trial, OnError on_error) {
 }
 
 void Judge::try_layouts(const Trial& trial) {
-  for (const Test test : {Test::kStrides, Test::kAlignment, Test::kInPlace})
+  for (const Test test : {Test::kStrides, Test::kAlignment, Test::kInPlace, Test::kVariable})
     run(test, trial, OnError::kRefusal);
 }
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "cases/attributes.hpp"
 #include "check/child.hpp"
 #include "check/placed.hpp"
 
@@ -57,6 +58,19 @@ od_status allocate_padded(void* most_bytes, od_allocation* request, od_tensor** 
   return error.code();
 } catch (const std::bad_alloc&) {
   return OD_ERROR_MEMORY;
+}
+
+Tensor tensor_of(const od_value& value) {
+  const bool is_real = value.type == OD_VALUE_FLOAT || value.type == OD_VALUE_FLOATS;
+  Shape shape(is_real ? dtype_of<double>() : dtype_of<int64_t>(), {});
+  if (value.type == OD_VALUE_INTS || value.type == OD_VALUE_FLOATS) shape.push_back(value.count);
+  Tensor tensor = Tensor::empty(shape);
+  if (is_real) {
+    std::copy_n(value.reals, tensor.size(), tensor.data<double>());
+  } else {
+    std::copy_n(value.integers, tensor.size(), tensor.data<int64_t>());
+  }
+  return tensor;
 }
 
 template <class Body>
@@ -149,6 +163,37 @@ Subject Subject::only(size_t sample) const {
   return other;
 }
 
+std::optional<Subject> Subject::with_constant(const od_attr_desc& attr,
+                                              const std::string& value) const {
+  Subject other = *this;
+  other.spec_.attrs = with_attribute(spec_.attrs, attr.name, value);
+  try {
+    other.prepare();
+    (void)other.output_shapes(inputs_);
+  } catch (const Verdict& verdict) {
+    if (is_fault(verdict.kind)) throw;
+    return {};
+  }
+  return other.runs() ? std::optional(other) : std::nullopt;
+}
+
+Subject Subject::with_values(const od_attr_desc& attr, std::span<const Subject> singles) const {
+  Subject other = *this;
+  other.values_index_ = op_.input_index(attr.name);
+  const size_t index = std::find(desc().attrs, Items(desc().attrs).end(), &attr) - desc().attrs;
+  for (const Subject& single : singles)
+    other.values_.push_back(tensor_of(*od_prepared_attrs(single.prepared_->get())[index]));
+  return other;
+}
+
+std::vector<const od_tensor*> Subject::with_variable(
+    std::span<const od_tensor* const> inputs) const {
+  std::vector<const od_tensor*> all(inputs.begin(), inputs.end());
+  if (!values_.empty()) all.resize(values_index_ * batch_size());
+  for (const Tensor& value : values_) all.push_back(value.get());
+  return all;
+}
+
 std::vector<Subject> Subject::by_other_kernels() const {
   std::vector<Subject> others;
   for (int32_t index = 0; const od_kernel_desc* kernel = desc().kernels[index]; ++index) {
@@ -203,8 +248,9 @@ od_status Subject::call(std::span<const od_tensor* const> inputs, std::span<od_t
   std::iota(indices.begin(), indices.end(), first_index_);
   const od_random_key key{sizeof(od_random_key), seed_, 0, 0, indices.data(), nullptr};
   options.key = &key;
-  return od_run_batch(prepared_->get(), std::ssize(indices), inputs.data(),
-                      static_cast<int32_t>(inputs.size() / batch_size()), outputs.data(),
+  const std::vector<const od_tensor*> all = with_variable(inputs);
+  return od_run_batch(prepared_->get(), std::ssize(indices), all.data(),
+                      static_cast<int32_t>(all.size() / batch_size()), outputs.data(),
                       static_cast<int32_t>(outputs.size() / batch_size()), &options);
 }
 
@@ -257,8 +303,9 @@ od_status Subject::infer(const Tensors& inputs, std::vector<Shape>& shapes) cons
   shapes.resize(output_cells());
   std::vector<od_shape*> list(shapes.size());
   std::ranges::transform(shapes, list.begin(), [](Shape& shape) { return &shape; });
-  return od_infer(prepared_->get(), static_cast<int64_t>(batch_size()), pointers(inputs).data(),
-                  static_cast<int32_t>(inputs.size() / batch_size()), list.data(),
+  const std::vector<const od_tensor*> all = with_variable(pointers(inputs));
+  return od_infer(prepared_->get(), static_cast<int64_t>(batch_size()), all.data(),
+                  static_cast<int32_t>(all.size() / batch_size()), list.data(),
                   static_cast<int32_t>(list.size() / batch_size()));
 }
 

@@ -20,6 +20,12 @@ class Subject {
   [[nodiscard]] Subject with(Tensors inputs) const;
   [[nodiscard]] Subject reseeded(uint64_t offset) const;
   [[nodiscard]] Subject only(size_t sample) const;
+  // With that value of an attribute, if the case then runs.
+  [[nodiscard]] std::optional<Subject> with_constant(const od_attr_desc& attr,
+                                                     const std::string& value) const;
+  // Where each sample is given, as an input, the attribute's value in one of `singles`.
+  [[nodiscard]] Subject with_values(const od_attr_desc& attr,
+                                    std::span<const Subject> singles) const;
   // The same case for each other kernel of the device that takes it.
   [[nodiscard]] std::vector<Subject> by_other_kernels() const;
 
@@ -63,6 +69,9 @@ class Subject {
   od_status call(std::span<const od_tensor* const> inputs, std::span<od_tensor*> outputs,
                  RunOptions options) const;
   [[nodiscard]] std::vector<const od_tensor*> pointers(const Tensors& tensors) const;
+  // The inputs, and then the values.
+  [[nodiscard]] std::vector<const od_tensor*> with_variable(
+      std::span<const od_tensor* const> inputs) const;
   [[nodiscard]] size_t output_cells() const { return Items(desc().outputs).size() * batch_size(); }
 
   const Operator& op_;
@@ -73,6 +82,8 @@ class Subject {
   uint64_t first_index_ = 0;  // of its first sample, for random operators
   std::optional<int32_t> only_kernel_;
   Tensors inputs_;
+  Tensors values_;  // of one variable attribute, for each sample; or none
+  size_t values_index_ = 0;
   std::shared_ptr<const Prepared> prepared_;
   const od_kernel_desc* kernel_ = nullptr;
 };

@@ -1,10 +1,12 @@
 #include "check/tests.hpp"
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <latch>
 #include <set>
 
+#include "cases/attributes.hpp"
 #include "check/compare.hpp"
 #include "check/guarded_run.hpp"
 #include "failure.hpp"
@@ -102,20 +104,28 @@ class Tests {
 
   void batch() const {
     plain();
-    Tensors singles = run({});
-    const Tensors together = singles;
+    if (!has_independent_samples()) return;
+    expect(run({}), one_by_one([&](size_t sample) { return subject_.only(sample); }), Kind::kBatch,
+           "beside that sample alone");
+  }
+
+  void variable() const {
     const size_t samples = subject_.batch_size();
-    if ((subject_.desc().flags & OD_OP_WHOLE_BATCH) != 0) return;
-    for (const od_arg_desc* output : Items(subject_.desc().outputs)) {
-      if (has_flag(*output, OD_ARG_PER_BATCH)) return;
+    if (samples < 2 || !has_independent_samples()) skip("it needs a batch of independent samples");
+    for (const od_attr_desc* attr : Items(subject_.desc().attrs)) {
+      if ((attr->flags & OD_ATTR_VARIABLE) == 0) continue;
+      const Words values = values_of(*attr);
+      std::vector<Subject> singles;
+      for (size_t next = 0, tried = 0; singles.size() < samples; ++next, ++tried) {
+        if (tried == samples * values.size()) skip("too few values run");
+        if (auto one =
+                subject_.only(singles.size()).with_constant(*attr, values[next % values.size()]))
+          singles.push_back(std::move(*one));
+      }
+      const Subject varied = subject_.with_values(*attr, singles);
+      expect(Tests(varied).run({}), one_by_one([&](size_t sample) { return singles[sample]; }),
+             Kind::kVariable, text("with a value of '", attr->name, "' for each sample"));
     }
-    for (size_t sample = 0; sample < samples; ++sample) {
-      const Subject one = subject_.only(sample);
-      const Tensors results = Tests(one).run({});
-      for (size_t index = 0; index < results.size(); ++index)
-        singles[index * samples + sample] = results[index];
-    }
-    expect(together, singles, Kind::kBatch, "beside that sample alone");
   }
 
   void in_place() const {
@@ -207,6 +217,26 @@ class Tests {
   }
 
  private:
+  [[nodiscard]] bool has_independent_samples() const {
+    return (subject_.desc().flags & OD_OP_WHOLE_BATCH) == 0 &&
+           std::ranges::none_of(Items(subject_.desc().outputs), [](const od_arg_desc* output) {
+             return has_flag(*output, OD_ARG_PER_BATCH);
+           });
+  }
+
+  // The batch's results, from a case for each sample.
+  [[nodiscard]] Tensors one_by_one(const std::function<Subject(size_t)>& case_of) const {
+    const size_t samples = subject_.batch_size();
+    Tensors singles(shapes_.size());
+    for (size_t sample = 0; sample < samples; ++sample) {
+      const Subject one = case_of(sample);
+      const Tensors results = Tests(one).run({});
+      for (size_t index = 0; index < results.size(); ++index)
+        singles[index * samples + sample] = results[index];
+    }
+    return singles;
+  }
+
   [[nodiscard]] Tensors run(const Arrangement& how) const {
     return GuardedRun(subject_, shapes_, how).run();
   }
@@ -333,9 +363,9 @@ Verdict outcome_of(const Body& body) {
 
 Verdict run_test(Test test, const Operator& op, DLDevice device, const Case& spec, uint64_t seed,
                  Effort effort) {
-  constexpr std::array kByTest{&Tests::plain,  &Tests::strides,  &Tests::alignment,
-                               &Tests::batch,  &Tests::in_place, &Tests::capture,
-                               &Tests::stream, &Tests::threads,  &Tests::leak};
+  constexpr std::array kByTest{
+      &Tests::plain,   &Tests::strides, &Tests::alignment, &Tests::batch, &Tests::in_place,
+      &Tests::capture, &Tests::stream,  &Tests::threads,   &Tests::leak,  &Tests::variable};
   Verdict on_any;
   for (const Data data : {Data::kAny, Data::kPositive, Data::kZeros}) {
     std::optional<Subject> subject;

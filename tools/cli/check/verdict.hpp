@@ -25,6 +25,7 @@ enum class Kind : uint8_t {
   kStrides,
   kAlignment,
   kBatch,
+  kVariable,
   kInPlace,
   kCapture,
   kShapes,
@@ -45,7 +46,7 @@ struct KindWords {
   std::string_view id, title;
 };
 
-constexpr std::array<KindWords, 29> kKindWords{{
+constexpr std::array<KindWords, 30> kKindWords{{
     {"passed", ""},
     {"refused", ""},
     {"skipped", ""},
@@ -61,6 +62,7 @@ constexpr std::array<KindWords, 29> kKindWords{{
     {"strides", "it claims to take any strides, and does not"},
     {"alignment", "it is wrong at an offset that its alignment allows"},
     {"batch", "a batch is not as its samples are one by one"},
+    {"variable", "a value for each sample is not as that constant is"},
     {"in-place", "it claims to run in place, and does not"},
     {"capture", "it claims to be safe under graph capture, and is not"},
     {"shapes", "it fails on a shape that the shape rule accepts"},
@@ -101,7 +103,8 @@ enum class Test : uint8_t {
   kCapture,
   kStream,
   kThreads,
-  kLeak
+  kLeak,
+  kVariable
 };
 
 // The tests of threads and streams spend a set time on a case, and a brief one spends less.
@@ -112,15 +115,16 @@ struct TestWords {
   Kind fault;  // what it means when this test goes wrong, though the plain one passed
 };
 
-constexpr std::array<TestWords, 9> kTestWords{{{"plain", Kind::kPassed},
-                                               {"strides", Kind::kStrides},
-                                               {"alignment", Kind::kAlignment},
-                                               {"batch", Kind::kBatch},
-                                               {"in-place", Kind::kInPlace},
-                                               {"capture", Kind::kCapture},
-                                               {"stream", Kind::kStream},
-                                               {"threads", Kind::kThreads},
-                                               {"leak", Kind::kLeak}}};
+constexpr std::array<TestWords, 10> kTestWords{{{"plain", Kind::kPassed},
+                                                {"strides", Kind::kStrides},
+                                                {"alignment", Kind::kAlignment},
+                                                {"batch", Kind::kBatch},
+                                                {"in-place", Kind::kInPlace},
+                                                {"capture", Kind::kCapture},
+                                                {"stream", Kind::kStream},
+                                                {"threads", Kind::kThreads},
+                                                {"leak", Kind::kLeak},
+                                                {"variable", Kind::kVariable}}};
 
 constexpr const TestWords& words_of(Test test) { return kTestWords.at(static_cast<size_t>(test)); }
 

@@ -39,6 +39,7 @@ Json attr_json(const od_attr_desc* attr) {
           {"doc", attr->doc},
           {"type", type_of(*attr)},
           {"required", is_required(*attr)},
+          {"variable", (attr->flags & OD_ATTR_VARIABLE) != 0},
           {"default", text_or_null(attr->default_text)},
           {"choices", words_or_null(choices_of(*attr))},
           {"range", has_range ? Json::array({attr->minimum, attr->maximum}) : Json()},

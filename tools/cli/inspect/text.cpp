@@ -68,6 +68,7 @@ void add_attr(std::vector<Words>& rows, const od_attr_desc& attr) {
   if ((attr.flags & OD_ATTR_RANGE) != 0) {
     facts.push_back(fmt::format("from {} to {}", attr.minimum, attr.maximum));
   }
+  if ((attr.flags & OD_ATTR_VARIABLE) != 0) facts.emplace_back("variable");
   if (attr.default_text != nullptr) {
     facts.push_back(text("default ", *attr.default_text != '\0' ? attr.default_text : "\"\""));
   } else {

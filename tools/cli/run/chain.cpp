@@ -132,7 +132,8 @@ Program join(const std::vector<Prepared>& steps, DLDevice device, const Counts& 
     const size_t count = at + 1 < steps.size()
                              ? count_outputs(op, Arity(Args(steps[at + 1].desc().inputs)).least, 1)
                              : count_outputs(op, files.outputs.value_or(1), batch_size);
-    edges = builder.node(steps[at], edges, static_cast<int>(count));
+    edges =
+        from_command_line([&] { return builder.node(steps[at], edges, static_cast<int>(count)); });
   }
   for (size_t at = 0; at < edges.size(); ++at)
     builder.output(name_at(Args(last.outputs), at), edges[at]);

@@ -77,6 +77,9 @@ pub struct AttrInfo {
     pub default: Option<String>,
     /// It has no default, and may be left out.
     pub is_optional: bool,
+    /// A call may give it for each sample, as the input at
+    /// [`Op::input_index`](crate::Op::input_index).
+    pub is_variable: bool,
     /// If there are any, the only values allowed.
     pub choices: Vec<String>,
     /// Where each of its numbers lies.
@@ -141,6 +144,7 @@ unsafe fn attr(raw: &sys::od_attr_desc) -> AttrInfo {
             value_type: ValueType::from_raw(raw.type_),
             default: optional_text(raw.default_text),
             is_optional: raw.flags & sys::OD_ATTR_OPTIONAL != 0,
+            is_variable: raw.flags & sys::OD_ATTR_VARIABLE != 0,
             choices: list(raw.choices).map(|choice| text(choice)).collect(),
             range: (raw.flags & sys::OD_ATTR_RANGE != 0).then_some(raw.minimum..=raw.maximum),
             count: raw.min_count.max(0) as usize..=most,

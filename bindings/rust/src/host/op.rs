@@ -46,6 +46,13 @@ impl Op {
         unsafe { OpInfo::of(self.0.as_ptr()) }
     }
 
+    /// The place among a call's inputs of the input, or the variable attribute, of that name.
+    pub fn input_index(&self, name: &str) -> Option<usize> {
+        let name = c_string(name).ok()?;
+        // SAFETY: the name outlives the call.
+        unsafe { sys::od_op_input_index(self.0.as_ptr(), name.as_ptr()) }.try_into().ok()
+    }
+
     /// Checks attributes such as `border=zero size=224,224 label="two words"`.
     ///
     /// With a `device`, calls run there, and inputs are copied to it if need be. Without one, a

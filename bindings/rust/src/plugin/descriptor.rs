@@ -50,6 +50,9 @@ fn attr(attr: &Attr) -> Result<sys::od_attr_desc> {
         min_count: (*attr.count.start()).try_into().unwrap_or(i32::MAX),
         max_count: (*attr.count.end()).try_into().unwrap_or(0),
     });
+    if attr.is_variable {
+        desc.flags |= sys::OD_ATTR_VARIABLE;
+    }
     if let Some(range) = &attr.range {
         desc.flags |= sys::OD_ATTR_RANGE;
         (desc.minimum, desc.maximum) = (*range.start(), *range.end());

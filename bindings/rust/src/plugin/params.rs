@@ -95,6 +95,7 @@ pub struct Attr {
     pub(super) value_type: Option<ValueType>,
     pub(super) default: Option<String>,
     pub(super) is_optional: bool,
+    pub(super) is_variable: bool,
     pub(super) choices: Vec<String>,
     pub(super) range: Option<RangeInclusive<f64>>,
     pub(super) count: RangeInclusive<usize>,
@@ -117,6 +118,7 @@ impl Attr {
             value_type: Some(value_type),
             default: None,
             is_optional: false,
+            is_variable: false,
             choices: Vec::new(),
             range: None,
             count: 0..=usize::MAX,
@@ -131,6 +133,13 @@ impl Attr {
     /// Says what it does.
     pub fn doc(mut self, doc: &str) -> Self {
         self.doc = doc.into();
+        self
+    }
+
+    /// A bool, a number or a list that a call may also give for each sample. A kernel reads it as
+    /// any other. A shape rule that is asked before the value exists finds `None`.
+    pub fn variable(mut self) -> Self {
+        self.is_variable = true;
         self
     }
 

@@ -78,6 +78,16 @@ fn attributes_arrive_from_defaults_text_and_values() {
 }
 
 #[test]
+fn a_variable_attribute_is_also_an_input() {
+    let echo = fixture("echo", "count=1");
+    assert_eq!((echo.op().input_index("ratio"), echo.op().input_index("count")), (Some(0), None));
+    assert!(echo.op().info().attrs[2].is_variable);
+    let printed = echo.run(&[&vector(&[0.25_f32])]).unwrap().to_vec().unwrap();
+    assert!(String::from_utf8(printed).unwrap().starts_with("true 1 0.25 "));
+    refused(echo.run(&[&vector(&[f32::NAN])]), Code::Value, "expected a finite number");
+}
+
+#[test]
 fn descriptions_say_what_was_declared() {
     let echo = fixture("echo", "count=1").op().info();
     assert_eq!(
