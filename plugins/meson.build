@@ -66,6 +66,8 @@ if have_nvjpeg
   )
 endif
 
+subdir('kit')
+
 first_party = {
   'core': {
     'cpu': files(
@@ -100,8 +102,6 @@ first_party = {
       'image/blur/cpu.cpp',
       'image/blur/op.cpp',
       'image/blur/taps.cpp',
-      'image/gray/cpu.cpp',
-      'image/gray/op.cpp',
       'image/images.cpp',
       'image/normalize/cpu.cpp',
       'image/normalize/op.cpp',
@@ -117,31 +117,25 @@ first_party = {
       'image/resize/passes.cpp',
       'image/sobel/cpu.cpp',
       'image/sobel/op.cpp',
-      'image/threshold/cpu.cpp',
-      'image/threshold/op.cpp',
     ),
     'cuda': files(
       'image/blur/cuda.cu',
       'image/blur/cuda_packed.cu',
-      'image/gray/cuda.cu',
       'image/normalize/cuda.cu',
       'image/place/cuda.cu',
       'image/resize/cuda.cu',
       'image/resize/cuda_wide.cu',
       'image/sobel/cuda.cu',
-      'image/threshold/cuda.cu',
     ),
     'vulkan': files(
       'image/blur/vulkan.cpp',
-      'image/gray/vulkan.cpp',
       'image/normalize/vulkan.cpp',
       'image/place/vulkan.cpp',
       'image/resize/vulkan.cpp',
       'image/resize/vulkan_weights.cpp',
       'image/sobel/vulkan.cpp',
-      'image/threshold/vulkan.cpp',
     ),
-    'deps': [copy_dep],
+    'deps': [copy_dep, kit_dep],
   },
   'codec': {
     'cpu': files(

@@ -18,7 +18,6 @@ shaders = {
   'image': {
     'blur_packed': ['image/blur_packed.comp'],
     'blur_tiles': ['image/blur_tiles.comp'],
-    'gray': ['image/gray.comp'],
     'normalize': ['image/normalize.comp'],
     'place': ['image/place.comp'],
     'resize_bytes': ['image/resize_bytes.comp'],
@@ -27,10 +26,13 @@ shaders = {
     'resize_wide': ['image/resize_wide.comp'],
     'sobel_packed': ['image/sobel_packed.comp'],
     'sobel_plain': ['image/sobel_plain.comp'],
-    'threshold': ['image/threshold.comp'],
     'upload': ['image/upload.comp'],
   },
 }
+
+shader_dir = meson.current_source_dir()
+compile_shader = [glslang, '--quiet', '--target-env', 'vulkan1.2', '-g0', '-I' + shader_dir]
+compile_shader += ['--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
 
 shader_deps = {}
 foreach user, sources : have_vulkan ? shaders : {}
@@ -44,12 +46,7 @@ foreach user, sources : have_vulkan ? shaders : {}
       input: recipe[0],
       output: f'@name@.h',
       depfile: f'@name@.d',
-      command: [
-        glslang,
-        ['--quiet', '--target-env', 'vulkan1.2', '-g0', '-I' + meson.current_source_dir()],
-        recipe.get(1, []),
-        ['--vn', variable, '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'],
-      ],
+      command: [compile_shader, recipe.get(1, []), '--vn', variable],
     )
   endforeach
   shader_deps += {

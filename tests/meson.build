@@ -64,6 +64,7 @@ sources = files(
   'plugins/core/large_test.cpp',
   'plugins/image/blur_test.cpp',
   'plugins/image/gray_test.cpp',
+  'plugins/image/kit_test.cpp',
   'plugins/image/pixels_test.cpp',
   'plugins/image/place_test.cpp',
   'plugins/image/resize_test.cpp',

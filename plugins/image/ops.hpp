@@ -4,10 +4,8 @@
 
 namespace od::image {
 
-Op gray_op();
 Op sobel_op();
 Op gaussian_blur_op();
-Op threshold_op();
 Op crop_op();
 Op flip_op();
 Op pad_op();

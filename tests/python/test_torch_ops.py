@@ -54,11 +54,22 @@ def test_every_operator_passes_opcheck_and_equals_a_plain_call(torch, photo):
         "image.resize_normalize": ((photo, box.to(photo.device), flag), scaling | {"size": (4, 6)}),
         "image.sobel": ((photo,), {"output": "dx"}),
         "image.threshold": ((photo,), {"value": 99}),
+        "image.blur": ((photo,), {"radius": 1.0}),
+        "image.hue": ((photo,), {"shift": 0.1}),
+        "image.lookup": ((photo, torch.arange(256) // 2), {}),
+        "image.posterize": ((photo,), {"bits": 3}),
+        "image.rotate": ((photo,), {"angle": 20.0, "expand": True}),
+        "image.warp": ((photo,), {"matrix": [1.0, 0.2, 0.0, 0.0, 1.0, 0.0], "size": (5, 7)}),
     }
+    for name in ("autocontrast", "equalize", "invert", "solarize"):
+        calls[f"image.{name}"] = (photo,), {}
+    for name in ("brightness", "contrast", "saturation", "sharpness"):
+        calls[f"image.{name}"] = (photo,), {"factor": 1.3}
     assert set(calls) == {name for name in od.list_ops() if name.startswith(("core.", "image."))}
     for name, (inputs, attributes) in calls.items():
         op = od.torch.op(name)
-        torch.library.opcheck(op, inputs, attributes)
+        registered = getattr(torch.ops.opdock, name.replace(".", "_"))
+        torch.library.opcheck(registered.default, inputs, attributes)
         same(op(*inputs, **attributes), od.op(name)(*inputs, **attributes))
 
 

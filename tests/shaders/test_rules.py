@@ -12,7 +12,7 @@ import pytest
 @pytest.fixture(scope="module")
 def shaders(build_dir):
     """For each shader, its instructions as (result or None, opcode, operands)."""
-    headers = sorted(build_dir.glob("shaders/*.h"))
+    headers = [*sorted(build_dir.glob("shaders/*.h")), *sorted(build_dir.glob("plugins/kit/*.h"))]
     if not headers or not shutil.which("spirv-dis"):
         pytest.skip("it needs a build with Vulkan, and spirv-dis")
     found = {}
@@ -21,7 +21,8 @@ def shaders(build_dir):
         code = struct.pack(f"<{len(words)}I", *words)
         text = subprocess.check_output(["spirv-dis", "--raw-id", "-"], input=code).decode()
         lines = re.findall(r"(?m)^ *(?:(%\d+) = )?(Op\w+)(.*)", text)
-        found[header.stem] = [(result, opcode, rest.split()) for result, opcode, rest in lines]
+        name = f"{header.parent.name}/{header.stem}".removeprefix("shaders/")
+        found[name] = [(result, opcode, rest.split()) for result, opcode, rest in lines]
     return found
 
 
@@ -84,3 +85,17 @@ def test_a_shader_that_orders_its_writes_to_buffers_makes_them_coherent(shaders)
         blocks = [marks[block] for block in pointed if "Block" in marks[block]]
         assert all(block & {"Coherent", "NonWritable"} for block in blocks), name
     assert ordering == ["blur_packed", "sobel_packed"]
+
+
+def test_the_kits_exact_arithmetic_is_never_fused(shaders):
+    for name in ("autocontrast", "brightness", "contrast", "saturation", "sharpness", "warp"):
+        instructions = shaders[f"kit/{name}"]
+        exact = {o[0] for _, op, o in instructions if op == "OpDecorate" and "NoContraction" in o}
+        products = {result for result, op, _ in instructions if op == "OpFMul"}
+        assert products
+        assert products <= exact, name
+
+
+def test_only_what_needs_float64_asks_a_device_for_it(shaders):
+    asking = [n for n, code in shaders.items() if (None, "OpCapability", ["Float64"]) in code]
+    assert [name for name in asking if name.startswith("kit/")] == ["kit/autocontrast", "kit/warp"]

@@ -2,8 +2,6 @@
 // byte, and rows of odd width are never aligned: so these move aligned words, and shift.
 #pragma once
 
-#include <functional>
-
 #include "common/cuda/launch.cuh"
 
 namespace od::gpu {
@@ -155,11 +153,10 @@ class WarpWriter {
 // Long enough to keep several loads of each lane in flight.
 constexpr int kWarpCopyBytes = 4 * WarpWriter<4>::kBytes;
 
-// One warp copies the first kWarpCopyBytes of `available` bytes, each word through `change`.
-template <class Change = std::identity>
+// One warp copies the first kWarpCopyBytes of `available` bytes.
 __device__ __forceinline__ void copy_by_warp(WarpWriter<4>& writer, std::byte* to,
                                              const std::byte* from, int64_t available,
-                                             const Bounds& bounds, const Change& change = {}) {
+                                             const Bounds& bounds) {
   constexpr int kStep = WarpWriter<4>::kBytes;
   const int bytes = static_cast<int>(min(available, int64_t{kWarpCopyBytes}));
   Window<4> windows[kWarpCopyBytes / kStep];
@@ -173,8 +170,6 @@ __device__ __forceinline__ void copy_by_warp(WarpWriter<4>& writer, std::byte* t
     if (k * kStep >= bytes) break;
     uint32_t words[4];
     windows[k].read(words);
-#pragma unroll
-    for (int n = 0; n < 4; ++n) words[n] = change(words[n]);
     writer.write(to + k * kStep, words, min(bytes - k * kStep, kStep));
   }
 }
