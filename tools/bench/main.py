@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import augment
 import bridges
 import calls
 import cpu
@@ -19,19 +20,29 @@ import scaling
 import vulkan
 from report import Row, table
 
-SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "decode", "loader", "bridges", "scaling"]
+SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "augment-cpu", "augment-gpu"]
+SECTIONS += ["decode", "loader", "bridges", "scaling"]
 
 
-def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
+def has_cuda() -> bool:
     reason = next((d.unavailable for d in od.describe_devices() if d.name == "cuda"), None)
     if not reason and importlib.util.find_spec("torchvision") is None:
         reason = "torchvision is not installed"
     if reason:
         print(f"Skipped the CUDA rows: {reason}\n")
-        return
-    import gpu
+    return not reason
 
-    yield from gpu.rows(with_peers, wanted)
+
+def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
+    if has_cuda():
+        import gpu
+
+        yield from gpu.rows(with_peers, wanted)
+
+
+def augment_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
+    if has_cuda():
+        yield from augment.gpu_rows(with_peers, wanted)
 
 
 def vulkan_rows(wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -66,6 +77,8 @@ def main() -> None:
         "cpu": cpu.rows(not options.no_peers, wanted),
         "cuda": cuda_rows(not options.no_peers, wanted),
         "vulkan": vulkan_rows(wanted),
+        "augment-cpu": augment.cpu_rows(not options.no_peers, wanted),
+        "augment-gpu": augment_rows(not options.no_peers, wanted),
         "decode": decode.rows(not options.no_peers),
         "loader": loader.rows(not options.no_peers, wanted),
         "bridges": bridges.rows(),

@@ -1,6 +1,7 @@
 """NVIDIA's NPP as a peer, where it is installed. A batch goes to it as one tall image."""
 
 import ctypes
+import math
 from collections.abc import Callable
 
 import torch
@@ -105,3 +106,31 @@ def shrink(x: torch.Tensor, to: tuple[int, int]) -> Peers:
 
     arguments = *side(x, height, width), *side(y, *to), supersampling
     return _peer("nppig", "nppiResize_8u_C3R_Ctx", *arguments)
+
+
+def rotate(x: torch.Tensor, angle: float, kind: str) -> Peers:
+    """A call for each image, about its centre. Its bytes differ, and it fills nothing."""
+    _, height, width, _ = x.shape
+    whole, method = _Rect(0, 0, width, height), {"nearest": 1, "bilinear": 2, "bicubic": 4}[kind]
+    cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    shifts = (
+        (width - cosine * width - sine * height) / 2,
+        (height + sine * width - cosine * height) / 2,
+    )
+    turn = [*map(ctypes.c_double, (angle, *shifts)), method]
+    calls = [
+        _peer(
+            "nppig",
+            "nppiRotate_8u_C3R_Ctx",
+            one,
+            _Pair(width, height),
+            3 * width,
+            whole,
+            y,
+            3 * width,
+            whole,
+            *turn,
+        )
+        for one, y in zip(x, torch.empty_like(x), strict=True)
+    ]
+    return {"NPP": lambda: [call["NPP"]() for call in calls]} if calls[0] else {}
