@@ -113,3 +113,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     assert page.name == "README.md" or f"docs/{page.name}" in PAGES["README.md"].read_text()
+
+
+def test_the_operator_that_the_manual_shows_is_the_real_file():
+    assert blocks("development.md", "cpp") == [
+        (ROOT / "plugins/image/ops/solarize.kit").read_text()
+    ]
