@@ -35,6 +35,7 @@ def test_values_come_as_numbers_or_arrays(factor):
 def test_one_value_serves_all_samples():
     for factor in (2, np.float32(2), np.array(2)):
         assert levels(od.ops.image.brightness([X, X], factor=factor)) == [200, 200]
+    assert levels([od.ops.image.brightness(X, factor=np.array([2]))]) == [200]
     six, shift = [np.uint8([[1, 2]])] * 6, [1, 0, 1, 0, 1, 0]
     assert levels(od.ops.image.warp(six, matrix=shift)) == [2] * 6
     assert levels(od.ops.image.warp(six, matrix=np.array(shift))) == [2] * 6

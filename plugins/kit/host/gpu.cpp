@@ -122,16 +122,20 @@ void boxes_on_gpu(Call call, const Program& program, const Recipe& recipe) {
     Images between = x;
     between.row_step = divide_up(row_bytes(sample), 16) * 16;
     between.image_step = between.row_step * x.height;
-    between.data = reinterpret_cast<std::byte*>(Launcher::kInScratch +
-                                                launcher.reserve(between.image_step * x.count));
+    const Address scratch = launcher.reserve(between.image_step * x.count);
     const auto add = [&](int pass, Variant variant, const Cut& cut) {
+      using enum Launcher::InScratch;
+      const bool fills_scratch = pass % 2 == 0;
       Sample step = sample;
-      if (pass > 0) step.x = pass % 2 == 1 ? between : y;
-      if (pass % 2 == 0) step.y = between;
-      step.bounds = step.x.bounds(sample.item);
+      (fills_scratch ? step.y : step.x) = between;
+      if (fills_scratch && pass > 0) {
+        step.x = y;
+        step.bounds = y.bounds(sample.item);
+      }
       Job job = job_for(step, cut);
-      job.is_aligned |= pass % 2 == 0 ? 1 : 0;
-      launcher.add(pass, variant, job, x.count);
+      job.scratch = scratch;
+      job.is_aligned |= fills_scratch ? 1 : 0;
+      launcher.add(pass, variant, job, x.count, fills_scratch ? kOutput : kInput);
     };
     bool is_fused = sample.item == 1;
     for (int64_t image = 0; image < (sample.params_step > 0 ? x.count : 1); ++image)

@@ -59,7 +59,8 @@ Job job_for(const Sample& sample, const Cut& cut) {
   return job;
 }
 
-void Launcher::add(int step, Variant variant, const Job& job, int64_t images) {
+void Launcher::add(int step, Variant variant, const Job& job, int64_t images,
+                   InScratch in_scratch) {
   if (entries_ == nullptr || count_ == capacity_) {
     if (entries_ != nullptr) capacity_ *= 4;
     auto* larger = call_.scratch<Entry>(capacity_);
@@ -67,7 +68,7 @@ void Launcher::add(int step, Variant variant, const Job& job, int64_t images) {
     free_jobs_ = call_.scratch<Job>(capacity_ - count_);
   }
   *free_jobs_ = job;
-  entries_[count_++] = {step, variant, images * job.groups.divisor, free_jobs_++};
+  entries_[count_++] = {step, variant, images * job.groups.divisor, free_jobs_++, in_scratch};
 }
 
 Address Launcher::reserve(int64_t bytes) {
@@ -96,8 +97,10 @@ void Launcher::launch() {
     Job& job = *entries[at].job;
     job.first_group = static_cast<uint32_t>(groups);
     job.scratch += scratch;
-    for (Address* address : {&job.x, &job.y, &job.low, &job.high}) {
-      if ((*address & kInScratch) != 0 && scratch != 0) *address += scratch - kInScratch;
+    if (entries[at].in_scratch == InScratch::kOutput) job.y = job.scratch;
+    if (entries[at].in_scratch == InScratch::kInput) {
+      job.x = job.low = job.scratch;
+      job.high = scratch + scratch_bytes_;
     }
     std::memcpy(table_.at(jobs_at + at * sizeof(Job)), &job, sizeof job);
   }

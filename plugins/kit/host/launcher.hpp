@@ -33,13 +33,15 @@ class Launcher {
 
   Table& table() { return table_; }
 
-  // Launches follow one another in the order of their `step`.
-  void add(int step, Variant variant, const Job& job, int64_t images);
+  // Which of a job's tensors lies at its scratch, whose address is not known until the launch.
+  enum class InScratch : uint8_t { kNeither, kInput, kOutput };
 
-  // Returns the offset of that many bytes in device memory. A job's scratch is such an offset, as
-  // are its `x` and `y` where they are marked.
+  // Launches follow one another in the order of their `step`.
+  void add(int step, Variant variant, const Job& job, int64_t images,
+           InScratch in_scratch = InScratch::kNeither);
+
+  // Returns the offset of that many bytes in device memory, for a job's `scratch`.
   Address reserve(int64_t bytes);
-  static constexpr Address kInScratch = Address{1} << 63;
 
   void launch();
 
@@ -49,6 +51,7 @@ class Launcher {
     Variant variant;
     int64_t groups;
     Job* job;
+    InScratch in_scratch;
   };
 
   void queue(Variant variant, uint32_t jobs_at, uint32_t jobs, uint32_t groups);

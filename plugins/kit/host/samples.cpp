@@ -16,7 +16,7 @@ class ImageCall {
     for (int at = 0; at < call.num_inputs(); ++at) inputs_.at(at) = call.input(at, sample).get();
     for (; given_[count_] != nullptr; ++count_) {
       attrs_.at(count_) = given_[count_];
-      has_rows_ = has_rows_ || given_[count_]->rows > 0;
+      has_rows_ = has_rows_ || given_[count_]->rows > 1;
     }
     call_.batch_size = 1;
     call_.inputs = inputs_.data();
@@ -30,7 +30,7 @@ class ImageCall {
 
   const od_call* of(int64_t image) {
     for (size_t at = 0; has_rows_ && at < count_; ++at) {
-      if (given_[at]->rows > 0) attrs_[at] = &(rows_[at] = row_of(*given_[at], image));
+      if (given_[at]->rows > 1) attrs_[at] = &(rows_[at] = row_of(*given_[at], image));
     }
     return &call_;
   }
@@ -103,7 +103,7 @@ void each_sample(Call call, const Recipe& recipe, Table& table, void* visitor,
 }
 
 od_value row_of(const od_value& value, int64_t image) {
-  if (value.rows == 0 || value.type == OD_VALUE_NONE) return value;
+  if (value.rows <= 1 || value.type == OD_VALUE_NONE) return value;
   od_value row = value;
   row.rows = 0;
   const int64_t first = image * std::max<int64_t>(value.count, 1);
@@ -118,7 +118,7 @@ od_value row_of(const od_value& value, int64_t image) {
 void check_images(Call call, Input x) {
   image::check_channels(x);
   for (const od_value* value : Items(call.get()->attrs)) {
-    if (value->rows == 0 || (x.rank() == 4 && value->rows == x.shape(0))) continue;
+    if (value->rows <= 1 || (x.rank() == 4 && value->rows == x.shape(0))) continue;
     fail(OD_ERROR_VALUE, "attribute '", value->name, "' has ", value->rows,
          " values, but input 'x' ", "has shape ", shape_text(x.shape()),
          "; expected one, or one for each image of NHWC");

@@ -190,3 +190,19 @@ def test_the_colour_of_clear_floats_does_not_spread(image):
 def test_errors_name_their_cause(name, attributes, message):
     with pytest.raises(od.Error, match=message):
         od.op(f"image.{name}")(np.zeros((2, 9, 9, 3), np.uint8), **attributes)
+
+
+@pytest.mark.slow
+def test_only_a_device_without_float64_falls_back(opdock, vulkan, rocket):
+    x, tool = (
+        np.asarray(Image.open(rocket))[:40, :50],
+        opdock.having(OPDOCK_VULKAN_DISABLE="shaderFloat64"),
+    )
+    strictly = ("--device", vulkan, "--fallback", "error")
+    assert np.array_equal(tool.run("image.invert", x, options=strictly), 255 - x)
+    assert (
+        "shaderFloat64"
+        in tool("run", "image.rotate angle=9", "input0", "-o", "y.npy", *strictly, status=1).stderr
+    )
+    found = tool.run("image.rotate angle=9", x, options=(*strictly[:3], "allow"))
+    assert np.array_equal(found, rotated(x, 9, "nearest"))
