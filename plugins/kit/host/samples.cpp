@@ -115,6 +115,11 @@ od_value row_of(const od_value& value, int64_t image) {
   return row;
 }
 
+double largest_of(const od_value& value) {
+  if (value.type != OD_VALUE_FLOAT) return 0;
+  return *std::max_element(value.reals, value.reals + std::max<int64_t>(value.rows, 1));
+}
+
 void check_images(Call call, Input x) {
   image::check_channels(x);
   for (const od_value* value : Items(call.get()->attrs)) {

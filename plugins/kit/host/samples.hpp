@@ -81,6 +81,9 @@ void each_image(Call call, const Sample& sample, const Visit& visit) {
 // One image's value of a variable attribute that has rows; of any other, the value itself.
 od_value row_of(const od_value& value, int64_t image);
 
+// Of a number or its rows; 0 where it has no value.
+double largest_of(const od_value& value);
+
 // Shape rules. `x` is an image with 1 to 4 channels, and has as many as any attribute has rows.
 void check_images(Call call, Input x);
 // The same, and that it has no more pixels than an int can count.
