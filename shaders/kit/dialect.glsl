@@ -46,7 +46,11 @@ Byte byte_of(uint word, int index) { return bitfieldExtract(word, 8 * index, 8);
 uint word_of(Byte a, Byte b, Byte c, Byte d) { return a + 256 * (b + 256 * (c + 256 * d)); }
 void sync_team() { barrier(); }
 
-int64_t wide_product(int a, int b) { return int64_t(a) * b; }
+int64_t wide_product(int a, int b) {
+  int high, low;
+  imulExtended(a, b, high, low);
+  return packInt2x32(ivec2(low, high));
+}
 
 uint high_product(uint a, uint b) {
   uint high, low;

@@ -7,8 +7,8 @@ VARIANTS(kStage <= kBicubic && (kItem == 1 || kChannels == 1))
 // The taps of a filter before and after its anchor.
 OD_CONSTANT int kBefore = kStage == kBicubic ? 1 : 0, kAfter = kStage;
 // An odd pitch spreads a column over the banks. Two pixels lie beyond each edge of the source.
-OD_CONSTANT int kMostSide = 56, kPitch = kMostSide + 5, kInFlight = 3, kMostAnchor = 1 << 18;
-OD_CONSTANT int kStagedQuad = kPitch * kMostSide / 4, kCornersQuad = kStagedQuad + kGroupThreads + 1;
+OD_CONSTANT int kMostSide = 52, kPitch = kMostSide + 5, kInFlight = 3, kMostAnchor = 1 << 18;
+OD_CONSTANT int kStagedQuad = kPitch * kMostSide / 4, kCornersQuad = kStagedQuad + 2 * kGroupThreads + 1;
 OD_CONSTANT int kTileWords = kItem == 1 ? 4 * kCornersQuad + 8 * kMostTiles : 4;
 OD_CONSTANT int kResidentGroups = kStage == kNearest ? 8 : (kStage == kBilinear ? 6 : 5);
 #include "kit/group.glsl"
@@ -95,7 +95,9 @@ FN uint from_source(Estimate found, int x, int y) {
 }
 
 // Eight lanes make the tile's part of one row, and may go past its end.
+// The two halves of a tile are staged apart, which saves a barrier.
 FN void gather_bytes(int left, int y) {
+  int staged = kStagedQuad + (y & 16) / 16 * kGroupThreads;
   int x = left + 4 * (THREAD % 8);
   Estimate found[4];
   if (kStage == kNearest && is_interior) {
@@ -125,12 +127,11 @@ FN void gather_bytes(int left, int y) {
   UNROLLED(k, kChannels) {
     Byte parts[4];
     UNROLLED(n, 4) parts[n] = channel_of(found[(4 * k + n) / kChannels].pixel, (4 * k + n) % kChannels);
-    tile[4 * kStagedQuad + THREAD * kChannels + k] = parts[0] | parts[1] << 8 | parts[2] << 16 | parts[3] << 24;
+    tile[4 * staged + THREAD * kChannels + k] = parts[0] | parts[1] << 8 | parts[2] << 16 | parts[3] << 24;
   }
   sync_team();
-  store_staged(job.y + y * job.y_row + int64_t(left) * kChannels, kStagedQuad + THREAD / 8 * 2 * kChannels,
+  store_staged(job.y + y * job.y_row + int64_t(left) * kChannels, staged + THREAD / 8 * 2 * kChannels,
                y < job.height ? min(job.width - left, 32) * kChannels : 0, 1, 8);
-  sync_team();
 }
 
 FN void gather_reals(int x, int y) {

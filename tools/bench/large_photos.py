@@ -23,8 +23,9 @@ def main(path: str, device: str) -> None:
     od.empty(1, device=device)
     before, on_device = host_peak(), 0
     for _ in od.Loader([Path(path)] * (3 * BATCH), od.trace(evaluate), BATCH, device=device):
-        pool = od.pool_stats(device)
-        on_device = max(on_device, pool.used_bytes + pool.cached_bytes)
+        if device != "cpu":
+            pool = od.pool_stats(device)
+            on_device = max(on_device, pool.used_bytes + pool.cached_bytes)
     print(host_peak() - before, on_device)
 
 
