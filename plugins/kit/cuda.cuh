@@ -31,10 +31,17 @@ using Quad = uint4;
 
 FN Quad quad(uint x, uint y, uint z, uint w) { return {x, y, z, w}; }
 FN Quad load_quad(Address at) { return load<Quad>(at); }
-FN void store_quad(Address at, Quad value) { __stwb(reinterpret_cast<Quad*>(at), value); }
-FN void store_word(Address at, uint value) { __stwb(reinterpret_cast<uint*>(at), value); }
+// From an integer address, the compiler cannot tell that a store is to global memory.
+FN void store_quad(Address at, Quad value) {
+  asm("st.global.wb.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(value.x), "r"(value.y),
+      "r"(value.z), "r"(value.w)
+      : "memory");
+}
+FN void store_word(Address at, uint value) {
+  asm("st.global.wb.u32 [%0], %1;" ::"l"(at), "r"(value) : "memory");
+}
 FN void store_byte(Address at, uint value) {
-  __stwb(reinterpret_cast<uint8_t*>(at), static_cast<uint8_t>(value));
+  asm("st.global.wb.u8 [%0], %1;" ::"l"(at), "r"(value & 255U) : "memory");
 }
 FN uint low_word(double number) { return __double2loint(number); }
 FN uint high_word(double number) { return __double2hiint(number); }
@@ -101,6 +108,7 @@ template <class Kernel>
 __global__ void __launch_bounds__(kGroupThreads, Kernel::kResidentGroups)
     run_kernel(const __grid_constant__ Launch launch) {
   __shared__ Quad tile[(Kernel::kTileWords + 3) / 4];
+  // NOLINTNEXTLINE(clang-diagnostic-missing-field-initializers): the engine's own start as zeros.
   Kernel{{launch, reinterpret_cast<uint*>(tile)}}.run();
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `k` is declared.
 #ifdef __CUDACC__
 #define OD_GPU
 #define OD_FN __device__ __forceinline__
@@ -14,6 +15,7 @@
 #define OD_FN [[gnu::always_inline]] inline
 #define OD_UNROLLED(k, count) _Pragma("GCC unroll 16") for (int k = 0; (k) < (count); ++(k))
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 #define OD_CONSTANT static constexpr
 
 namespace od::kit {

@@ -98,7 +98,8 @@ void check_number(const od_attr_desc& desc, long double number, bool is_one_of_s
   if (is_variable(desc) && !std::isfinite(number)) expected("a finite number");
   if (!is_real && !is_integer) expected("an integer");
   if (desc.type == OD_VALUE_BOOL && number != 0 && number != 1) expected("true or false");
-  if ((desc.flags & OD_ATTR_RANGE) != 0 && !(number >= desc.minimum && number <= desc.maximum))
+  const bool is_in_range = number >= desc.minimum && number <= desc.maximum;  // Not NaN.
+  if ((desc.flags & OD_ATTR_RANGE) != 0 && !is_in_range)
     expected(desc.minimum, " to ", desc.maximum);
 }
 

@@ -25,8 +25,9 @@
 #endif
 
 // Enters operators in the plugin.
-#define OD_REGISTER(...) \
-  const Registration kRegistration([] { return std::vector<Op>{__VA_ARGS__}; })
+#define OD_REGISTER(...)                                              \
+  std::vector<Op> make_ops() { return std::vector<Op>{__VA_ARGS__}; } \
+  const Registration kRegistration(make_ops)
 
 namespace od::kit {
 
