@@ -11,7 +11,7 @@ import pytest
 
 @pytest.fixture(scope="module")
 def shaders(build_dir):
-    """For each shader, its instructions as (result or None, opcode, operands)."""
+    """For each shader, its instructions as (result or "", opcode, operands)."""
     headers = [*sorted(build_dir.glob("shaders/*.h")), *sorted(build_dir.glob("plugins/kit/*.h"))]
     if not headers or not shutil.which("spirv-dis"):
         pytest.skip("it needs a build with Vulkan, and spirv-dis")
@@ -91,11 +91,13 @@ def test_the_kits_exact_arithmetic_is_never_fused(shaders):
     for name in ("autocontrast", "brightness", "contrast", "saturation", "sharpness", "warp"):
         instructions = shaders[f"kit/{name}"]
         exact = {o[0] for _, op, o in instructions if op == "OpDecorate" and "NoContraction" in o}
-        products = {result for result, op, _ in instructions if op == "OpFMul"}
+        # A product by a power of two is not rounded, so fusing it changes nothing.
+        scales = {r for r, op, o in instructions if op == "OpConstant" and o[1] == f"{2**-32:.9g}"}
+        products = {r for r, op, o in instructions if op == "OpFMul" and not scales & set(o)}
         assert products
         assert products <= exact, name
 
 
 def test_only_what_needs_float64_asks_a_device_for_it(shaders):
-    asking = [n for n, code in shaders.items() if (None, "OpCapability", ["Float64"]) in code]
+    asking = [n for n, code in shaders.items() if ("", "OpCapability", ["Float64"]) in code]
     assert [name for name in asking if name.startswith("kit/")] == ["kit/autocontrast", "kit/warp"]
