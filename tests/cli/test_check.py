@@ -69,7 +69,7 @@ FAULTS = [
     ("bad_example", "descriptor", "'float32[4' is no input", None),
     ("refused_example", "descriptor", "unknown attribute 'gain'", "float32[4]"),
     ("differs", "mismatch", "1 of 21 elements, first at [20]", "float32[21]"),
-    ("fast_differs", "mismatch", "beside that of kernel 'plain'", "float32[8]"),
+    ("fast_differs", "mismatch", "beside that of kernel 'cpu plain'", "float32[8]"),
     ("wrong_stream", "stream", "while the call's stream is busy", "float32[1]"),
     ("not_capturable", "capture", "when the graph is replayed", "float32[1]"),
     ("trusts_scratch", "uninitialised", "when scratch and new memory hold other", "float32[1]"),

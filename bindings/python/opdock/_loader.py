@@ -16,7 +16,7 @@ from ._graphs import Graph
 from ._settings import _policy
 from ._sharding import Shard, ShardChoice, given_shard, group_shard
 from ._sources import ImageFolder
-from ._trainers import EpochSampler, is_fetched_early
+from ._trainers import EpochSampler, epoch_fetched_early
 from ._values import device_name, need
 
 BatchArrays = Literal["opdock", "numpy", "torch", "cupy", "jax"]
@@ -230,6 +230,9 @@ class Loader:
         self._follow_group()
         return self._known_shard or (0, 1)
 
+    batch_sampler = None
+    """Lightning reads it from any loader that has a `sampler`."""
+
     @property
     def sampler(self) -> EpochSampler:
         """For trainers that call `loader.sampler.set_epoch`."""
@@ -248,7 +251,11 @@ class Loader:
     # a callback's StopIteration cannot pass for the epoch's end.
     def __iter__(self) -> Generator[Any, None, None]:
         handle, kind = self._handle, array_class(self._arrays, "a loader")
-        lags, before = is_fetched_early(), handle.next_state()
+        epoch = epoch_fetched_early()
+        # Lightning restores no state from a checkpoint of an epoch's end.
+        if epoch is not None and not self._is_restored:
+            handle.set_epoch(epoch)
+        lags, before = epoch is not None, handle.next_state()
         running = handle.begin()
         _passes.add(running)
         try:

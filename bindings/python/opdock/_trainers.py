@@ -12,16 +12,16 @@ class EpochSampler:
         self.set_epoch = set_epoch
 
 
-def is_fetched_early() -> bool:
-    """Whether Lightning asks for a loop's first batch as it makes its iterator.
+def epoch_fetched_early() -> int | None:
+    """Lightning's epoch, if it asks for a loop's first batch as it makes its iterator.
 
-    It does that where it has no length. It then stays a batch ahead of the training, and leaves
-    that batch out of its checkpoints.
+    It does that where it has no length, and before it sets the epoch. It then stays a batch ahead
+    of the training, and leaves that batch out of its checkpoints.
     """
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
+    frame: FrameType = sys._getframe(1)
+    while caller := frame.f_back:
         module = str(frame.f_globals.get("__name__"))
         if module.endswith(".loops.fetchers") and frame.f_code.co_name == "__iter__":
-            return True
-        frame = frame.f_back
-    return False
+            return int(caller.f_locals["self"].trainer.fit_loop.epoch_progress.current.processed)
+        frame = caller
+    return None
