@@ -54,6 +54,7 @@ def fit(lightning, torch, tmp_path):
         ("folder", None, {"every_n_train_steps": 1}, [1, 3, 4, 6, 7, 8]),
         ("folder", 3, {"every_n_epochs": 1}, [3, 6]),
         ("iterable", None, {"every_n_epochs": 1}, [4, 8]),
+        ("iterable", 3, {"every_n_epochs": 1}, [3, 6]),
         ("iterable", None, {"every_n_train_steps": 1}, [1, 3, 4, 6, 7, 8]),
     ],
 )
