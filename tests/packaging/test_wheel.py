@@ -3,6 +3,7 @@
 One build serves for all: pip makes the same wheel for `pip install .` and for a git URL.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -32,10 +33,13 @@ od.ops.mine.anything(edges)
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def wheel(tmp_path_factory, build_dir):
     folder = tmp_path_factory.mktemp("wheel")
     source = f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else ROOT
-    quick = ["-Csetup-args=-Dcuda=disabled", "-Csetup-args=-Doptimization=0"]
+    # With the options of the build under test, ccache has most of the objects.
+    options = json.loads((build_dir / "meson-info/intro-buildoptions.json").read_text())
+    archs = next(option["value"] for option in options if option["name"] == "gpu_archs")
+    quick = [f"-Csetup-args=-Dgpu_archs={','.join(archs)}", "-Csetup-args=-Db_ndebug=false"]
     pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder]
     # pip builds in a new folder each time, which ccache must see past.
     env = os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
