@@ -103,4 +103,3 @@ endif
 
 summary({'CUDA': have_cuda, 'Vulkan': have_vulkan, 'Python': have_python}, bool_yn: true)
 summary('DLPack', dlpack_header)
-summary('nvJPEG', have_nvjpeg ? nvjpeg_header : false, bool_yn: true)

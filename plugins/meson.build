@@ -32,40 +32,6 @@ package_from_plugins = fs.relative_to(
   prefix / private_dir / 'plugins',
 )
 
-# nvJPEG's header is not kept in this repository, and its library is loaded at run time.
-nvjpeg_header = ''
-nvjpeg_dir = meson.current_build_dir() / 'nvjpeg'
-if have_cuda
-  nvjpeg_header = run_command(
-    python,
-    files('../scripts/stage_nvjpeg.py'),
-    nvjpeg_dir,
-    meson.get_compiler('cuda').version(),
-    nvcc.full_path(),
-    check: true,
-  ).stdout().strip()
-endif
-have_nvjpeg = nvjpeg_header != ''
-nvjpeg_dep = declare_dependency(compile_args: '-DOPDOCK_HAS_NVJPEG=0')
-if have_nvjpeg
-  nvjpeg_dep = declare_dependency(
-    sources: files(
-      'codec/decode/baseline.cpp',
-      'codec/decode/cuda/engine.cpp',
-      'codec/decode/cuda/hardware_batch.cpp',
-      'codec/decode/cuda/nvjpeg.cpp',
-      'codec/decode/cuda/place.cu',
-      'codec/decode/cuda/workspace.cpp',
-    ),
-    compile_args: [
-      '-DOPDOCK_HAS_NVJPEG=1',
-      f'-DOPDOCK_PACKAGE_FROM_PLUGINS="@package_from_plugins@"',
-      ['-isystem', nvjpeg_dir],
-    ],
-    dependencies: dependency('dl'),
-  )
-endif
-
 subdir('kit')
 
 first_party = {
@@ -76,6 +42,8 @@ first_party = {
       'core/cast/cpu.cpp',
       'core/cast/op.cpp',
       'core/copy/op.cpp',
+      'core/formula/formula.cpp',
+      'core/formula/op.cpp',
       'core/plugin.cpp',
       'core/stack/op.cpp',
       'core/transpose/op.cpp',
@@ -139,8 +107,13 @@ first_party = {
   },
   'codec': {
     'cpu': files(
+      'codec/decode/batch.cpp',
+      'codec/decode/device/plan.cpp',
+      'codec/decode/device/waves.cpp',
       'codec/decode/file.cpp',
+      'codec/decode/host_batch.cpp',
       'codec/decode/jpeg.cpp',
+      'codec/decode/jpeg_markers.cpp',
       'codec/decode/op.cpp',
       'codec/decode/orientation.cpp',
       'codec/decode/png.cpp',
@@ -150,11 +123,20 @@ first_party = {
       'codec/encode/png.cpp',
       'codec/plugin.cpp',
     ),
-    'cuda': files('codec/decode/cuda/host_batch.cpp', 'codec/decode/cuda/kernel.cpp'),
-    'deps': [jpeg_dep, png_dep, zlib_dep, nvjpeg_dep],
+    'cuda': files('codec/decode/device/kernels.cu', 'codec/decode/host_batch_cuda.cpp'),
+    'vulkan': [],
+    'deps': [jpeg_dep, png_dep, zlib_dep, kernel_text_dep],
   },
   'random': {
-    'cpu': files('random/coin/op.cpp', 'random/crop_box/op.cpp', 'random/plugin.cpp'),
+    'cpu': files(
+      'random/box_sampler.cpp',
+      'random/coin/op.cpp',
+      'random/crop_box/op.cpp',
+      'random/erase_box/op.cpp',
+      'random/numbers/distributions.cpp',
+      'random/numbers/ops.cpp',
+      'random/plugin.cpp',
+    ),
     'cuda': [],
     'deps': [],
   },

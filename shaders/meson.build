@@ -14,6 +14,7 @@ shaders = {
     'stack': ['core/stack.comp'],
     'tiles': ['core/tiles.comp'],
   },
+  'codec': {'jpeg_decoder': ['codec/jpeg.comp']},
   'tests': {'lookup': ['../tests/fixtures/lookup.comp']},
   'image': {
     'blur_packed': ['image/blur_packed.comp'],
@@ -29,6 +30,9 @@ shaders = {
     'upload': ['image/upload.comp'],
   },
 }
+
+# Those of kit/ and codec/ compile as CUDA too.
+kernel_text_dep = declare_dependency(include_directories: '.')
 
 shader_dir = meson.current_source_dir()
 compile_shader = [glslang, '--quiet', '--target-env', 'vulkan1.2', '-g0', '-I' + shader_dir]

@@ -108,6 +108,10 @@ struct od_host {
   /* Nonzero once nobody wants the call's results, as when a loop over a loader has been left. A
    * slow kernel may then fail at once. */
   int32_t (*is_cancelled)(const od_call* call);
+
+  /* Adds to a named count, such as of the samples that took a slow path. Explanations and a
+   * loader's statistics show it. Only in `run`. Since 1.1. */
+  void (*count)(const od_call* call, const char* what, int64_t amount);
 };
 
 #ifdef __cplusplus

@@ -30,7 +30,8 @@ enum {
    * both, a graph moves a box to an earlier node, which then makes no more than is needed.
    * The call gives what one without the box would give for that part of its first input: */
   OD_ARG_CROPS_INPUT = 1 << 6,
-  /* The call's one output is that part of what it would be without the box: */
+  /* The call's one output is that part of what it would be without the box. A box with both says
+   * that a call with no attribute only crops, so that a graph may drop the node (since 1.1): */
   OD_ARG_CROPS_OUTPUT = 1 << 7
 };
 

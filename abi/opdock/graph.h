@@ -48,6 +48,19 @@ OD_EXPORT od_status od_graph_add_graph(od_graph_builder* builder, const od_graph
                                        const od_edge* inputs, int32_t num_inputs, od_edge* outputs,
                                        int32_t num_outputs);
 
+/* Begins a switch, which sends each sample through one of several branches. `index` is one integer
+ * or bool for a sample. The nodes that are added next are the first branch. Each is one call for
+ * the samples that take it, and may use any value from outside the switch. Switches nest.
+ * Since 1.1. */
+OD_EXPORT od_status od_graph_begin_switch(od_graph_builder* builder, od_edge index,
+                                          int32_t num_branches);
+
+/* Ends a branch with its results, as many for each, and begins the next. After the last it fills
+ * `outputs` with those of the switch, and before that with OD_NO_EDGE. They are the only way for
+ * values to leave a branch, and are not copied. None may be per batch. Since 1.1. */
+OD_EXPORT od_status od_graph_end_branch(od_graph_builder* builder, const od_edge* results,
+                                        int32_t num_results, od_edge* outputs);
+
 /* Checks what has been added, and gives a graph of it. The builder stays usable. */
 OD_EXPORT od_status od_graph_finish(const od_graph_builder* builder, od_graph** graph);
 
@@ -74,7 +87,8 @@ OD_EXPORT od_status od_graph_to_json(const od_graph* graph, const char** json);
 enum {
   OD_STEP_NODE = 1,
   OD_STEP_TRANSFER = 2,
-  OD_STEP_SHAPES = 3 /* finds those of a node's results; the node runs later, and crops them */
+  OD_STEP_SHAPES = 3, /* finds those of a node's results; the node runs later, and crops them */
+  OD_STEP_SWITCH = 4  /* the start of a switch, or the merging of one of its results. Since 1.1. */
 };
 
 typedef struct od_graph_step {
@@ -88,7 +102,7 @@ typedef struct od_graph_step {
   uint64_t is_fallback; /* a node that is on the CPU for want of another kernel */
   /* The rest is known only after a run, and is zero otherwise. */
   uint64_t bytes;                 /* of a transfer */
-  const od_explanation* call;     /* of a node */
+  const od_explanation* call;     /* of a node, if any sample reached it */
   const od_shape* const* results; /* the first sample of each of a node's outputs */
 } od_graph_step;
 
@@ -124,6 +138,13 @@ OD_EXPORT od_status od_graph_run(const od_graph* graph, int64_t batch_size,
                                  const od_tensor* const* inputs, int32_t num_inputs,
                                  od_tensor** outputs, int32_t num_outputs,
                                  const od_graph_options* options);
+
+/* Runs the graph `count` times on one sample, with the random indices from 0, and gives a contact
+ * sheet of the images among its outputs: uint8 HWC on the CPU, with any normalizing undone. The
+ * key's indices and seeds are not used. Since 1.1. */
+OD_EXPORT od_status od_graph_preview(const od_graph* graph, int32_t count,
+                                     const od_tensor* const* inputs, int32_t num_inputs,
+                                     const od_graph_options* options, od_tensor** sheet);
 
 /* Says how a run with these options would go. `input_devices` has one for each input, or
  * `num_inputs` is 0 and all are on the CPU. */

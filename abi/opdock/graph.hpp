@@ -54,6 +54,15 @@ class Graph {
     return detail::run_batch(od_graph_run, get(), desc(), inputs, options);
   }
 
+  // A contact sheet of that many runs on one sample.
+  [[nodiscard]] Tensor preview(const std::vector<View>& inputs, int count,
+                               const GraphOptions& options = {}) const {
+    std::vector<const od_tensor*> list(inputs.size());
+    std::ranges::transform(inputs, list.begin(), &View::get);
+    return Tensor(detail::receive<od_tensor>(od_graph_preview, get(), count, list.data(),
+                                             static_cast<int32_t>(list.size()), &options));
+  }
+
  private:
   detail::Handle<od_graph, od_graph_release> graph_;
 };
@@ -88,6 +97,17 @@ class GraphBuilder {
   // For an operator with one output.
   od_edge node(const Prepared& op, const std::vector<od_edge>& inputs) {
     return node(op, inputs, 1)[0];
+  }
+
+  void begin_switch(od_edge index, int branches) {
+    check(od_graph_begin_switch(get(), index, branches));
+  }
+  // For the last branch, returns the switch's outputs.
+  std::vector<od_edge> end_branch(const std::vector<od_edge>& results) {
+    std::vector<od_edge> outputs(results.size());
+    check(od_graph_end_branch(get(), results.data(), static_cast<int32_t>(results.size()),
+                              outputs.data()));
+    return outputs;
   }
 
   [[nodiscard]] Graph finish() const {

@@ -152,8 +152,9 @@ OD_EXPORT od_status od_loader_set_state(od_loader* loader, const od_loader_state
 
 typedef struct od_loader_stage {
   size_t size;
-  const char* name; /* "read", "codec.decode (node 0)", "transfer" or "device" */
-  double seconds;   /* for which it held up a batch, summed over the batches */
+  const char* name;              /* "read", "codec.decode (node 0)", "transfer" or "device" */
+  double seconds;                /* for which it held up a batch, summed over the batches */
+  const od_count* const* counts; /* of a node's kernel, summed too. Since 1.1. */
 } od_loader_stage;
 
 typedef struct od_loader_stats {

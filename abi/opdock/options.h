@@ -41,6 +41,13 @@ typedef struct od_copy_note {
   uint64_t bytes;
 } od_copy_note;
 
+/* What a kernel has counted with od_host.count, such as the files that each decoder took. */
+typedef struct od_count {
+  size_t size;
+  const char* what;
+  int64_t amount;
+} od_count;
+
 typedef struct od_explanation {
   size_t size;
   DLDevice device;        /* the call's */
@@ -51,7 +58,8 @@ typedef struct od_explanation {
   uint64_t bytes_copied;
   int64_t kernel_calls; /* 1, or the batch size for a kernel that takes one sample at a time */
   uint32_t is_fallback;
-  uint32_t is_complete; /* 0 where a dry run cannot count the copies of unknown outputs */
+  uint32_t is_complete;          /* 0 where a dry run cannot count the copies of unknown outputs */
+  const od_count* const* counts; /* none in a dry run. Since 1.1. */
 } od_explanation;
 
 enum {

@@ -10,5 +10,6 @@ Op stack_op();
 Op cast_op();
 Op add_op();
 Op multiply_op();
+Op formula_op();
 
 }  // namespace od::core

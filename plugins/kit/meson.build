@@ -9,9 +9,11 @@ kit_files = [
   'hue',
   'invert',
   'lookup',
+  'patch',
   'posterize',
   'saturation',
   'sharpness',
+  'smooth',
   'solarize',
   'threshold',
   'warp',
@@ -49,4 +51,4 @@ foreach name : kit_files
   endif
 endforeach
 
-kit_dep = declare_dependency(sources: kit_sources, include_directories: '../../shaders')
+kit_dep = declare_dependency(sources: kit_sources, dependencies: kernel_text_dep)

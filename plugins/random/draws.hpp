@@ -14,6 +14,8 @@ constexpr Arg kImageArg{.doc = "HW, HWC or NHWC, on any device. Only its shape i
 // The operators take different blocks, so that their values are independent under one key too.
 constexpr uint32_t kCropBlocks = 10;  // from 0
 constexpr uint32_t kCoinBlock = kCropBlocks;
+// Each of these has 2^24 blocks.
+enum class Series : uint8_t { kUniform = 1, kNormal, kBeta, kChoice, kPermutation, kEraseBox };
 
 // Four words for that image of a sample, which has several if it is NHWC.
 inline std::array<uint32_t, 4> draw(const uint32_t* key, int64_t image, uint32_t block) {
@@ -24,6 +26,29 @@ inline std::array<uint32_t, 4> draw(const uint32_t* key, int64_t image, uint32_t
 
 // From 0 to just under 1.
 constexpr double fraction(uint32_t word) { return word * 0x1p-32; }
+
+// The words of one image, one after another.
+class Words {
+ public:
+  Words(const uint32_t* key, int64_t image, Series series)
+      : key_(key), image_(image), block_(static_cast<uint32_t>(series) << 24) {}
+
+  uint32_t next() {
+    if (used_ % 4 == 0) words_ = draw(key_, image_, block_++);
+    return words_[used_++ % 4];
+  }
+  // Of 52 bits, and neither 0 nor 1.
+  double fraction() {
+    const uint64_t high = next();
+    return (static_cast<double>(high << 20 | next() >> 12) + 0.5) * 0x1p-52;
+  }
+
+ private:
+  const uint32_t* key_;
+  int64_t image_;
+  uint32_t block_, used_ = 0;
+  std::array<uint32_t, 4> words_{};
+};
 
 // The shape of one value of that dtype for each image. Throws unless `image` has some pixels each.
 inline Shape one_for_each(View image, DLDataType dtype) {

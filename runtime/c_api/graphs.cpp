@@ -5,6 +5,7 @@
 #include "graph/builder.hpp"
 #include "graph/execution.hpp"
 #include "graph/file.hpp"
+#include "graph/preview.hpp"
 #include "graph/report.hpp"
 #include "registry/loading.hpp"
 #include "support/failure.hpp"
@@ -109,6 +110,20 @@ od_status od_graph_add_graph(od_graph_builder* builder, const od_graph* graph,
   });
 }
 
+od_status od_graph_begin_switch(od_graph_builder* builder, od_edge index, int32_t num_branches) {
+  return boundary([&] { builder_of(builder).begin_switch(index, num_branches); });
+}
+
+od_status od_graph_end_branch(od_graph_builder* builder, const od_edge* results,
+                              int32_t num_results, od_edge* outputs) {
+  return boundary([&] {
+    const std::span given = list_of(outputs, num_results, "outputs");
+    const auto merged = builder_of(builder).end_branch(list_of(results, num_results, "results"));
+    std::ranges::fill(given, OD_NO_EDGE);
+    std::ranges::copy(merged, given.begin());
+  });
+}
+
 od_status od_graph_finish(const od_graph_builder* builder, od_graph** graph) {
   return boundary([&] {
     od_graph*& result = need(graph, "graph");
@@ -177,5 +192,15 @@ od_status od_graph_run(const od_graph* graph, int64_t batch_size, const od_tenso
     }
     run_graph(run, batch_size, list_of(inputs, num_inputs * batch_size, "inputs"),
               list_of(outputs, num_outputs * batch_size, "outputs"), read_options(options));
+  });
+}
+
+od_status od_graph_preview(const od_graph* graph, int32_t count, const od_tensor* const* inputs,
+                           int32_t num_inputs, const od_graph_options* options, od_tensor** sheet) {
+  return boundary([&] {
+    od_tensor*& result = need(sheet, "sheet");
+    check_count(graph_of(graph).definition().inputs.size(), num_inputs, "input");
+    result = Tensor::give(preview(graph_of(graph), count, list_of(inputs, num_inputs, "inputs"),
+                                  read_options(options)));
   });
 }

@@ -7,6 +7,7 @@
 
 #include "dispatch/invocation.hpp"
 #include "dispatch/shaders.hpp"
+#include "dispatch/side_streams.hpp"
 #include "registry/registry.hpp"
 
 namespace od::rt {
@@ -62,6 +63,7 @@ const void* find_extension(const char* name, uint32_t version) {
   if (std::string_view(name) == OD_REGISTRY_EXTENSION) return &kRegistry;
   if (std::string_view(name) == OD_CALLS_EXTENSION) return &kCalls;
   if (std::string_view(name) == OD_VULKAN_EXTENSION) return &vulkan_extension();
+  if (std::string_view(name) == OD_SIDE_STREAMS_EXTENSION) return &side_streams_extension();
   return nullptr;
 }
 

@@ -26,6 +26,7 @@ class Unpooled final : public Storage, public Recycled<Unpooled> {
 void Storage::allocate(Device& device, Memory kind, size_t bytes) {
   data_ = device.allocate(kind, bytes);
   if (kind == Memory::kDevice) buffer_ = device.backend().buffer_of(device.ordinal(), data_);
+  if (kind == Memory::kPinned) pinned_for_ = &device;
 }
 
 void Storage::order(Queue& queue, Access access) {

@@ -16,6 +16,8 @@ class Storage : public Resource {
   [[nodiscard]] std::byte* data() const { return data_; }
   // Null unless the memory is in a Vulkan buffer.
   [[nodiscard]] const od_vulkan_buffer* buffer() const { return buffer_; }
+  // Null unless the memory is pinned.
+  [[nodiscard]] const Device* pinned_for() const { return pinned_for_; }
 
   // False for imported memory without a deleter: nothing says how long that lasts.
   [[nodiscard]] virtual bool is_owned() const { return true; }
@@ -42,6 +44,7 @@ class Storage : public Resource {
   const od_vulkan_buffer* buffer_ = nullptr;
 
  private:
+  const Device* pinned_for_ = nullptr;
   std::mutex consumers_mutex_;
   std::vector<Consumer> consumers_;
 };

@@ -10,6 +10,7 @@ CallReport::CallReport() : od_explanation(sized<od_explanation>()) {
   choices = choice_list_.data();
   copies = copy_list_.data();
   is_complete = 1;
+  list_counts();
 }
 
 const char* CallReport::keep(std::string text) {
@@ -43,6 +44,8 @@ void CallReport::note_copy(std::string argument, const char* reason, DLDevice fr
 void CallReport::add(const CallReport& other) {
   kernel_calls += other.kernel_calls;
   is_fallback |= other.is_fallback;
+  counted.add(other.counted);
+  list_counts();
   for (const od_copy_note& note : other.copies_) {
     note_copy(note.argument, note.reason, note.from, note.to, static_cast<int64_t>(note.bytes));
   }

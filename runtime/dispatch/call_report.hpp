@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "support/counts.hpp"
+
 namespace od::rt {
 
 class CallReport : public od_explanation {
@@ -20,6 +22,10 @@ class CallReport : public od_explanation {
                  int64_t bytes);
   // Counts in another call of the same operator, on another part of the batch.
   void add(const CallReport& other);
+  // After `counted` has changed.
+  void list_counts() { counts = counted.list(); }
+
+  Counts counted;
 
  private:
   const char* keep(std::string text);

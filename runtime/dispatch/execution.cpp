@@ -24,6 +24,7 @@ class Execution {
         state_(plan.prepared.kernel_state(*plan.kernel, *plan.kernel_device)),
         queue_(plan.kernel_device->is_host() ? nullptr : &plan.queues.on(*plan.kernel_device)),
         services_(plan.queues, queue_, &outputs) {
+    services_.count_into(plan.report ? &plan.report->counted : plan.context.counts);
     if (plan.op.is(OD_OP_RANDOM)) {
       keys_.resize(4 * inputs.batch_size());
       derive_keys(plan.options.key, keys_);
@@ -44,6 +45,7 @@ class Execution {
       const KernelScope scope(*plan_.kernel_device, plan_.op.name());
       for (int64_t sample = 0; sample < calls; ++sample) invoke(sample);
     }
+    if (plan_.report) plan_.report->list_counts();
     if (causes_.empty()) return;
     if (plan_.context.failed_samples == nullptr || !has_finished_others())
       throw Failure(std::move(causes_));

@@ -113,6 +113,12 @@ int32_t is_cancelled(const od_call* call) noexcept {
   return cancelled != nullptr && *cancelled ? 1 : 0;
 }
 
+void count(const od_call* call, const char* what, int64_t amount) noexcept {
+  (void)serve(call, OD_NO_SAMPLE, [&](Invocation& invocation) {
+    if (invocation.services != nullptr) invocation.services->count(&need(what, "what"), amount);
+  });
+}
+
 }  // namespace
 
 void refuse_exception() {
@@ -161,6 +167,7 @@ od_host make_host_table(const void* (*extension)(const char* name, uint32_t vers
   host.set_output_legacy = set_output<DLManagedTensor>;
   host.retain = retain;
   host.is_cancelled = is_cancelled;
+  host.count = count;
   return host;
 }
 

@@ -34,6 +34,7 @@ struct CallContext {
   // then succeeds, and the outputs of those samples hold anything.
   std::vector<Cause>* failed_samples = nullptr;
   bool caches_plan = false;  // for a call of one sample
+  Counts* counts = nullptr;  // for a call without an explanation
 
   void check_wanted() const {
     if (cancelled != nullptr && *cancelled) fail(OD_ERROR_FAILED, "the run was cancelled");

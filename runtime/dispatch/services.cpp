@@ -12,10 +12,16 @@ void RunServices::describe(od_call& call) const {
   call.flags = queue_->is_capturing() ? OD_CALL_CAPTURING : 0;
 }
 
+void RunServices::count(const char* what, int64_t amount) {
+  const std::scoped_lock lock(mutex_);
+  if (counts_ != nullptr) counts_->add(what, amount);
+}
+
 void* RunServices::device_scratch(Memory kind, size_t bytes) {
   const std::scoped_lock lock(mutex_);
   const Ref<Storage> storage = queue_->allocate(kind, bytes);
   queue_->use(storage.get(), Access::kWrite);
+  if (kept_ != nullptr) kept_->push_back(storage);
   return storage->data();
 }
 

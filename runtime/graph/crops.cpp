@@ -7,7 +7,7 @@ using Node = Definition::Node;
 constexpr int kNone = -1;
 
 int input_with(const Node& node, uint64_t flag) {
-  for (int at = 0; at < node.op().inputs().size(); ++at) {
+  for (int at = 0; node.is_call() && at < node.op().inputs().size(); ++at) {
     if (node.op().inputs()[at].is(flag)) return at;
   }
   return kNone;
@@ -15,6 +15,18 @@ int input_with(const Node& node, uint64_t flag) {
 
 bool is_given(const Node& node, int input) {
   return input != kNone && input < std::ssize(node.inputs) && node.inputs[input] != OD_NO_EDGE;
+}
+
+// Its box has both promises, so an earlier node can do all of its work.
+bool only_crops(const Node& node) {
+  const int box = input_with(node, OD_ARG_CROPS_INPUT);
+  return box != kNone && box == input_with(node, OD_ARG_CROPS_OUTPUT);
+}
+
+bool has_settings(const Node& node) {
+  return node.named_device() != nullptr || node.inputs.size() > 2 ||
+         std::ranges::any_of(Items(node.prepared->blank_call().attrs),
+                             [](const od_value* value) { return value->type != OD_VALUE_NONE; });
 }
 
 // Its shapes must follow from what the host has.
@@ -36,9 +48,10 @@ std::vector<int> find_croppers(const Definition& graph) {
   std::vector<int> croppers(graph.nodes.size(), kNone);
   for (const Node& node : graph.nodes) {
     if (!is_given(node, input_with(node, OD_ARG_CROPS_INPUT))) continue;
+    if (only_crops(node) && has_settings(node)) continue;
     const int producer = graph.values[node.inputs[0]].producer;
     if (producer != kNone && readers[node.inputs[0]] == 1 &&
-        can_crop(graph, graph.nodes[producer])) {
+        graph.nodes[producer].branch == node.branch && can_crop(graph, graph.nodes[producer])) {
       croppers[producer] = node.index;
     }
   }
@@ -58,9 +71,14 @@ Definition with_early_crops(Definition graph) {
     maker.inputs.resize(std::max<size_t>(maker.inputs.size(), box + 1), OD_NO_EDGE);
     maker.inputs[box] =
         std::exchange(cropper.inputs[input_with(cropper, OD_ARG_CROPS_INPUT)], OD_NO_EDGE);
-    maker.outputs[0] = cropper.inputs[0] = static_cast<od_edge>(graph.values.size());
-    graph.values.push_back(graph.values[node.outputs[0]]);
-    graph.values.back().name += ".crop";
+    if (only_crops(cropper)) {
+      maker.outputs = std::exchange(cropper.outputs, {});
+      cropper.inputs.clear();
+    } else {
+      maker.outputs[0] = cropper.inputs[0] = static_cast<od_edge>(graph.values.size());
+      graph.values.push_back(graph.values[node.outputs[0]]);
+      graph.values.back().name += ".crop";
+    }
     graph.values[node.outputs[0]].is_host_side = true;
     node.finds_only_shapes = true;
   }
@@ -75,7 +93,10 @@ Definition with_early_crops(Definition graph) {
     graph.nodes.push_back(std::move(node));
   };
   for (Node& node : std::exchange(graph.nodes, {})) {
-    if (std::optional<Node>& maker = comes_before[node.index]) append(std::move(*maker));
+    if (std::optional<Node>& maker = comes_before[node.index]) {
+      append(std::move(*maker));
+      if (only_crops(node)) continue;
+    }
     if (node.finds_only_shapes && !is_used[node.outputs[0]]) {
       graph.values[node.outputs[0]].producer = kNone;
     } else {

@@ -18,7 +18,7 @@ void Graph::describe() {
   };
   std::vector<Uses> uses(definition_.values.size());
   for (const Definition::Node& node : definition_.nodes) {
-    desc_.flags |= node.op().desc().flags & (OD_OP_RANDOM | OD_OP_RETAINS);
+    if (node.is_call()) desc_.flags |= node.op().desc().flags & (OD_OP_RANDOM | OD_OP_RETAINS);
     node.each_input([&](od_edge value, const Parameter& parameter) {
       uses[value].dtypes &= parameter.dtypes != 0 ? parameter.dtypes : node.op().call_dtypes();
       uses[value].on_host |= parameter.is(OD_ARG_HOST);
@@ -39,7 +39,7 @@ void Graph::describe() {
         arguments_.emplace_back(od_arg_desc{sizeof(od_arg_desc), name.c_str(), "", 0, nullptr, 0});
     if (value.is_host_side) output.flags |= OD_ARG_HOST;
     if (value.is_per_batch) output.flags |= OD_ARG_PER_BATCH;
-    if (value.producer < 0) continue;
+    if (value.producer < 0 || !definition_.nodes[value.producer].is_call()) continue;
     const Definition::Node& node = definition_.nodes[value.producer];
     output.dtypes = node.op().outputs()[edge - node.outputs.front()].dtypes;
   }
@@ -63,7 +63,7 @@ Device& Graph::default_device(std::span<Device* const> inputs) const {
     if (!device->is_host()) return *device;
   }
   for (const Definition::Node& node : definition_.nodes) {
-    Device* named = node.prepared->device();
+    Device* named = node.named_device();
     if (named != nullptr && !named->is_host()) return *named;
   }
   return host_device();

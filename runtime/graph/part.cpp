@@ -11,6 +11,15 @@ Samples::Samples(std::vector<TensorPtr> tensors) : list(tensors.size()), owned(s
                          [](const TensorPtr& tensor) { return tensor->get(); });
 }
 
+void Samples::spread(std::span<const int64_t> places, int64_t count) {
+  list.resize(count);
+  if (!owned.empty()) owned.resize(count);
+  for (size_t at = places.size(); at-- > 0;) {
+    std::swap(list[at], list[places[at]]);
+    if (!owned.empty()) std::swap(owned[at], owned[places[at]]);
+  }
+}
+
 Part Part::subset(int64_t begin, int64_t end) const {
   Part part{{members.begin() + begin, members.begin() + end}, std::vector<Samples>(slots.size())};
   for (size_t at = 0; at < slots.size(); ++at) {

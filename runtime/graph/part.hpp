@@ -15,6 +15,8 @@ struct Samples {
   explicit Samples(std::vector<TensorPtr> tensors);
 
   const od_tensor* operator[](int64_t sample) const { return list[is_shared ? 0 : sample]; }
+  // Moves the samples to those places among `count`, and leaves the others null.
+  void spread(std::span<const int64_t> places, int64_t count);
 
   std::vector<const od_tensor*> list;
   std::vector<TensorPtr> owned;             // empty, or beside `list`: null for one that is lent

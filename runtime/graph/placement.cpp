@@ -7,21 +7,21 @@ namespace {
 
 using Node = Definition::Node;
 
-bool has_kernel(const Op& op, const Device& device) {
-  return std::ranges::any_of(op.kernels(), [&](const od_kernel_desc* kernel) {
-    return kernel->device_type == device.id().device_type;
-  });
+bool has_kernel(const Node& node, const Device& device) {
+  return !node.is_call() ||
+         std::ranges::any_of(node.op().kernels(), [&](const od_kernel_desc* kernel) {
+           return kernel->device_type == device.id().device_type;
+         });
 }
 
 NodePlacement first_choice(const Node& node, Device& device) {
-  const Op& op = node.op();
-  if (node.finds_only_shapes) return {&host_device()};
-  if (Device* named = node.prepared->device()) {
+  if (node.finds_only_shapes || node.stays_on_host) return {&host_device()};
+  if (Device* named = node.named_device()) {
     return {named, named != &device ? "it names that device" : ""};
   }
-  if (device.is_host() || !has_kernel(op, host_device())) return {&device};
-  if (!op.uses_device()) return {&host_device(), "its elements are all host-side"};
-  if (has_kernel(op, device)) return {&device};
+  if (device.is_host() || !has_kernel(node, host_device())) return {&device};
+  if (!node.uses_device()) return {&host_device(), "its elements are all host-side"};
+  if (has_kernel(node, device)) return {&device};
   return {&host_device(), "it has no kernel for the run's device", true};
 }
 
@@ -38,11 +38,11 @@ class Placer {
     std::vector<int> vertices;
     for (size_t at = 0; at < places_.size(); ++at) {
       const Node& node = graph_.nodes[at];
-      const bool may_move = is_joined[at] && !is_away(at) && node.prepared->device() == nullptr &&
-                            has_kernel(node.op(), host_device());
+      const bool may_move = is_joined[at] && !is_away(at) && node.named_device() == nullptr &&
+                            !node.stays_on_host && has_kernel(node, host_device());
       vertices.push_back(may_move ? cut.add_vertex() : side_of(*places_[at].device));
       // Such a node, as a decoder is, uploads what it makes.
-      if (may_move && node.op().inputs().any(OD_ARG_HOST) &&
+      if (may_move && node.is_call() && node.op().inputs().any(OD_ARG_HOST) &&
           !node.op().inputs().any_follows_kernel()) {
         cut.charge(MinCut::kSource, vertices.back());
       }

@@ -1,11 +1,9 @@
-#include <cmath>
-#include <deque>
 #include <queue>
 #include <unordered_map>
 
 #include "graph/builder.hpp"
 #include "graph/file.hpp"
-#include "graph/json_text.hpp"
+#include "graph/file_values.hpp"
 #include "registry/registry.hpp"
 #include "support/failure.hpp"
 #include "support/names.hpp"
@@ -20,104 +18,6 @@ auto about(const std::string& subject, const Body& body) {
   } catch (...) {
     throw Failure::current().about(subject);
   }
-}
-
-Number number_of(const Json& value, std::string_view subject) {
-  if (value.is_number_unsigned()) return value.get<uint64_t>();
-  if (value.is_number_integer()) return value.get<int64_t>();
-  if (value.is_number_float()) return value.get<double>();
-  if (is_text(value, "nan")) return NAN;
-  if (is_text(value, "inf")) return INFINITY;
-  if (is_text(value, "-inf")) return -INFINITY;
-  refuse_json(subject, value, "a number");
-}
-
-// Other tools write 2.0 for 2.
-std::optional<int64_t> integer_of(Number number) {
-  if (number != std::trunc(number) || number < -0x1p63L || number >= 0x1p63L) return std::nullopt;
-  return static_cast<int64_t>(number);
-}
-
-// It has the type that the file gives it. The operator's descriptor then converts or refuses it.
-struct Attribute : od_value {
-  Attribute(const char* key, const Json& value, bool is_real) : od_value(sized<od_value>()) {
-    const std::string subject = od::text("attribute '", key, "'");
-    name = key;
-    if (value.is_boolean()) {
-      type = OD_VALUE_BOOL;
-      integer = value.get<bool>() ? 1 : 0;
-    } else if (value.is_string() && !is_real) {
-      type = OD_VALUE_STRING;
-      text = string_of(value, subject).c_str();
-    } else if (!value.is_null()) {
-      for (const Json& item : value.is_array() ? std::span(value.get_ref<const Json::array_t&>())
-                                               : std::span(&value, 1)) {
-        const Number number = number_of(item, subject);
-        real = real_list.emplace_back(static_cast<double>(number));
-        if (const auto whole = integer_of(number); whole && !is_real)
-          integer = integer_list.emplace_back(*whole);
-      }
-      const bool is_whole = integer_list.size() == real_list.size();
-      type = is_whole ? OD_VALUE_INT : OD_VALUE_FLOAT;
-      if (value.is_array()) type = is_whole ? OD_VALUE_INTS : OD_VALUE_FLOATS;
-      count = std::ssize(real_list);
-      integers = integer_list.data();
-      reals = real_list.data();
-    }
-  }
-
-  std::vector<int64_t> integer_list;
-  std::vector<double> real_list;
-};
-
-// What a node that was saved with an earlier version of its operator meant by an attribute that it
-// lacks, where that is not today's default.
-struct Migration {
-  std::string_view op;
-  uint32_t before_version;
-  const char* attribute;
-  double value;
-};
-constexpr std::array<Migration, 2> kMigrations{
-    {{"image.normalize", 2, "scale", 1}, {"image.resize_normalize", 2, "scale", 1}}};
-
-Attrs read_attributes(const od_op_desc& op, uint32_t version, const Json* object) {
-  std::deque<Attribute> values;
-  std::vector<const od_value*> list;
-  if (object == nullptr) return {op, list};
-  if (!object->is_object()) refuse_json("field 'attributes'", *object, "an object");
-  for (const auto& entry : object->get_ref<const Json::object_t&>()) {
-    const bool is_real = std::ranges::any_of(Items(op.attrs), [&](const od_attr_desc* attr) {
-      return entry.first == attr->name &&
-             (attr->type == OD_VALUE_FLOAT || attr->type == OD_VALUE_FLOATS);
-    });
-    list.push_back(&values.emplace_back(entry.first.c_str(), entry.second, is_real));
-  }
-  for (const auto& [name, before_version, attribute, value] : kMigrations) {
-    if (name != op.name || version >= before_version || object->contains(attribute)) continue;
-    list.push_back(&values.emplace_back(attribute, Json(value), true));
-  }
-  return {op, list};
-}
-
-std::shared_ptr<const Constant> read_constant(const Fields& fields) {
-  fields.allow_only({"name", "dtype", "shape", "values", "adapts"});
-  const std::optional<DLDataType> dtype = parse_dtype(fields.string("dtype"));
-  if (!dtype) refuse_json("field 'dtype'", fields.get("dtype"), names_of(OD_REAL_DTYPES));
-  Shape shape(*dtype, {});
-  for (const Json& extent : fields.list("shape")) {
-    const std::optional<int64_t> whole = integer_of(number_of(extent, "an extent"));
-    if (!whole) refuse_json("an extent", extent, "a whole number");
-    shape.push_back(*whole);
-  }
-  std::vector<Number> numbers;
-  for (const Json& value : fields.list("values")) {
-    numbers.push_back(value.is_boolean() ? Number(value.get<bool>()) : number_of(value, "a value"));
-  }
-  const Json* adapts = fields.find("adapts");
-  if (adapts != nullptr && !adapts->is_boolean())
-    refuse_json("field 'adapts'", *adapts, "true or false");
-  return std::make_shared<Constant>(shape, numbers, adapts != nullptr && adapts->get<bool>());
 }
 
 class Reader {
@@ -156,6 +56,15 @@ class Reader {
     std::vector<std::string> outputs = {};
     std::vector<const Named*> inputs = {};    // null where one is left out
     std::vector<std::string> variables = {};  // the attributes that the last inputs are for
+    const Named* subject = nullptr;           // a switch's index, or a merge's switch
+    const Named* split = nullptr;             // of its branch
+
+    // All that must come before it.
+    [[nodiscard]] std::vector<const Named*> needs() const {
+      std::vector<const Named*> all = inputs;
+      all.insert(all.end(), {subject, split});
+      return all;
+    }
   };
 
   // The version comes first: a newer one may have any fields.
@@ -200,10 +109,13 @@ class Reader {
     std::unordered_set<uint32_t> ids;
     each_entry("nodes", [&](const Fields& fields) {
       // A misspelt field that the label needs should be named as such.
-      if (fields.find("id") == nullptr || fields.find("op") == nullptr) check_fields(fields);
+      const char* joint = joint_of(fields);
+      if (fields.find("id") == nullptr || (joint == nullptr && fields.find("op") == nullptr))
+        check_fields(fields);
       const uint32_t id = fields.count("id");
       if (!ids.insert(id).second) fail(OD_ERROR_DATA, "two nodes have id ", id);
-      nodes_.push_back({fields, text(fields.string("op"), " (node ", id, ")")});
+      nodes_.push_back(
+          {fields, text(joint != nullptr ? joint : fields.string("op"), " (node ", id, ")")});
     });
     for (Listed& node : nodes_) {
       about(node.label, [&] {
@@ -220,6 +132,9 @@ class Reader {
           node.inputs.push_back(input.is_null() ? nullptr : &find(string_of(input, "an input")));
         }
         list_variables(node);
+        if (const char* joint = joint_of(node.fields))
+          node.subject = &find(node.fields.string(joint));
+        if (node.fields.find("branch") != nullptr) node.split = &find(branch_of(node.fields).first);
       });
     }
   }
@@ -251,9 +166,27 @@ class Reader {
     return edges;
   }
 
-  static void check_fields(const Fields& node) {
-    node.allow_only(
-        {"id", "op", "version", "inputs", "variables", "outputs", "attributes", "device"});
+  // "switch" or "merge", or null for a call.
+  static const char* joint_of(const Fields& node) {
+    if (node.find("switch") != nullptr) return "switch";
+    return node.find("merge") != nullptr ? "merge" : nullptr;
+  }
+
+  void check_fields(const Fields& node) const {
+    if (file_.count("version") < 2 && (joint_of(node) != nullptr || node.find("branch") != nullptr))
+      fail(OD_ERROR_DATA, "a switch needs format version 2");
+    if (node.find("switch") != nullptr)
+      return node.allow_only({"id", "branch", "switch", "branches", "outputs"});
+    if (node.find("merge") != nullptr) return node.allow_only({"id", "merge", "inputs", "outputs"});
+    node.allow_only({"id", "branch", "op", "version", "inputs", "variables", "outputs",
+                     "attributes", "device"});
+  }
+
+  static std::pair<std::string, int> branch_of(const Fields& node) {
+    const Json::array_t& pair = node.list("branch");
+    if (pair.size() != 2 || !pair[1].is_number_unsigned() || pair[1].get<uint64_t>() > kMostNodes)
+      refuse_json("field 'branch'", node.get("branch"), "a switch's name and a branch's number");
+    return {string_of(pair[0], "a switch's name"), pair[1].get<int>()};
   }
 
   static int producer_of(const Named* input) { return input != nullptr ? input->producer : -1; }
@@ -264,7 +197,7 @@ class Reader {
     std::vector<size_t> awaited(nodes_.size());
     std::priority_queue<size_t, std::vector<size_t>, std::greater<>> ready;
     for (size_t at = 0; at < nodes_.size(); ++at) {
-      for (const Named* input : nodes_[at].inputs) {
+      for (const Named* input : nodes_[at].needs()) {
         if (producer_of(input) < 0) continue;
         users[input->producer].push_back(at);
         ++awaited[at];
@@ -287,7 +220,8 @@ class Reader {
   [[noreturn]] void refuse_cycle(const std::vector<size_t>& awaited) const {
     constexpr int kMostShown = 8;
     const auto cause_of = [&](size_t node) -> size_t {
-      return (*std::ranges::find_if(nodes_[node].inputs,
+      const std::vector<const Named*> needs = nodes_[node].needs();
+      return (*std::ranges::find_if(needs,
                                     [&](const Named* input) {
                                       return producer_of(input) >= 0 &&
                                              awaited[input->producer] != 0;
@@ -308,7 +242,25 @@ class Reader {
          node != first ? ", and so on" : "");
   }
 
+  void add_joint(const Listed& node) {
+    if (node.outputs.size() != 1)
+      fail(OD_ERROR_DATA, "it has ", node.outputs.size(), " outputs; expected one");
+    std::vector<od_edge> values;
+    values.reserve(node.inputs.size());
+    for (const Named* input : node.inputs)
+      values.push_back(input != nullptr ? input->edge : OD_NO_EDGE);
+    const uint32_t id = node.fields.count("id");
+    const std::string& name = node.outputs[0];
+    names_[name].edge =
+        node.fields.find("switch") != nullptr
+            ? builder_.add_split(id, node.subject->edge, node.fields.count("branches"), name)
+            : builder_.add_merge(id, node.subject->edge, values, name);
+  }
+
   void add_node(const Listed& node) {
+    builder_.enter(node.split != nullptr ? Branch{node.split->edge, branch_of(node.fields).second}
+                                         : Branch());
+    if (node.subject != nullptr) return add_joint(node);
     const Ref<Op> op = registry().find(node.fields.string("op"));
     const uint32_t version = node.fields.count("version");
     if (version > op->desc().version) {

@@ -13,17 +13,20 @@ std::string line_for(const Definition& graph, const Schedule& schedule,
     }
     return joined;
   };
+  const std::string within =
+      step.branch ? text(" in branch ", step.branch.number, " of ", names({step.branch.split}))
+                  : "";
   const std::string& device = step.placement.device->name();
   if (step.node == Schedule::kNone) {
     return text("transfer ", names(step.inputs), " from ",
-                schedule.slots[step.inputs[0]].device->name(), " to ", device, ", for ",
+                schedule.slots[step.inputs[0]].device->name(), " to ", device, within, ", for ",
                 step.purpose, "\n");
   }
   const Definition::Node& node = graph.nodes[step.node];
   std::string line =
-      text("node ", node.id, " on ", device, ": ", names(step.outputs),
+      text("node ", node.id, " on ", device, within, ": ", names(step.outputs),
            step.outputs.empty() ? "" : " = ", node.finds_only_shapes ? "the shape of " : "",
-           node.op().name(), "(", names(step.inputs), ")");
+           node.name(), "(", names(step.inputs), ")");
   if (*step.placement.reason != '\0') {
     line += text(step.placement.is_fallback ? ", by fallback, since " : ", since ",
                  step.placement.reason);
@@ -47,9 +50,11 @@ GraphReport::GraphReport(const Definition& graph, const Schedule& schedule)
       entry.own_name = graph.values[source.value].name;
       entry.own_reason = step.purpose;
     } else {
-      entry.kind = graph.nodes[step.node].finds_only_shapes ? OD_STEP_SHAPES : OD_STEP_NODE;
-      entry.node = graph.nodes[step.node].id;
-      entry.own_name = graph.nodes[step.node].op().name();
+      const Definition::Node& node = graph.nodes[step.node];
+      entry.kind = node.finds_only_shapes ? OD_STEP_SHAPES : OD_STEP_NODE;
+      if (!node.is_call()) entry.kind = OD_STEP_SWITCH;
+      entry.node = node.id;
+      entry.own_name = node.name();
       entry.own_reason = step.placement.reason;
     }
     entry.name = entry.own_name.c_str();

@@ -21,7 +21,11 @@ class Results {
   void publish(Part& batch) const;
 
  private:
-  [[nodiscard]] bool is_result(int slot) const { return run_.value_in(slot).producer >= 0; }
+  // Whether a kernel wrote it. A merge may pass an input on.
+  [[nodiscard]] bool is_result(int slot) const {
+    const int producer = run_.value_in(slot).producer;
+    return producer >= 0 && run_.definition.nodes[producer].is_call();
+  }
   [[nodiscard]] std::span<od_tensor*> row_of(size_t output) const;
   void fill_given(size_t output, const Samples& samples,
                   const std::vector<TensorPtr>& copies) const;

@@ -15,7 +15,8 @@ struct GraphContext {
   const std::atomic<bool>* cancelled = nullptr;
   // Empty, or receives the host's time for each node, and last for the transfers.
   std::span<double> seconds = {};
-  bool names_samples = true;  // in messages
+  std::span<Counts> counts = {};  // empty, or for each node
+  bool names_samples = true;      // in messages
   // The most that one step's passing results take, unless they are one sample's.
   int64_t part_bytes = kMostPartBytes;
   bool waits_for_parts = false;  // so that the next part reuses the memory that uploads one

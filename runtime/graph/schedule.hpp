@@ -8,7 +8,7 @@ namespace od::rt {
 struct Schedule {
   Schedule(const Definition& graph, RunDevices of);
 
-  // A value on one device. Constants are copied at each use, so they have only the host's.
+  // A value on one device. Calls copy constants at each use, so they have only the host's.
   struct Slot {
     od_edge value;
     Device* device;
@@ -20,6 +20,7 @@ struct Schedule {
     int node;  // its index; kNone for a transfer, which has one input and one output
     NodePlacement placement;
     std::vector<int> inputs, outputs;
+    Branch branch = {};           // whose samples it runs on. Its slots are null for the others
     std::string purpose = {};     // of a transfer
     std::vector<int> ended = {};  // the slots that no later step needs
     bool needs_whole_batch = false;

@@ -4,6 +4,7 @@
 
 #include "dispatch/run.hpp"
 #include "dispatch/shapes.hpp"
+#include "graph/branches.hpp"
 #include "support/sized.hpp"
 #include "tensor/batches.hpp"
 #include "tensor/transfer.hpp"
@@ -51,16 +52,25 @@ class StepRun final : OutputPolicy {
         dense_(dense),
         part_(part),
         request_(request),
-        step_(run.schedule->steps[request.step]) {}
+        step_(run.schedule->steps[request.step]),
+        places_(places_in(part, step_.branch)),
+        members_(places_.size()) {
+    for (size_t at = 0; at < places_.size(); ++at) members_[at] = part.members[places_[at]];
+  }
 
   StepOutcome finish() && {
+    if (places_.empty()) {
+      for (const int slot : step_.outputs) store(slot, {});
+      outcome_.has_run = true;
+      return std::move(outcome_);
+    }
     if (step_.node == Schedule::kNone) {
       transfer();
       return std::move(outcome_);
     }
     const Node& node = run_.definition.nodes[step_.node];
     try {
-      call(node, node.runs_once ? 1 : part_.size());
+      node.is_call() ? call(node, node.runs_once ? 1 : std::ssize(places_)) : join_or_split(node);
     } catch (...) {
       throw blame(node, Failure::current());
     }
@@ -73,9 +83,21 @@ class StepRun final : OutputPolicy {
   [[nodiscard]] Failure blame(const Node& node, Failure failure) const {
     for (Cause& cause : failure.causes()) {
       if (node.runs_once) cause.sample = OD_NO_SAMPLE;
-      cause.is_of_batch = node.op().outputs().any(OD_ARG_PER_BATCH);
+      cause.is_of_batch = node.is_call() && node.op().outputs().any(OD_ARG_PER_BATCH);
     }
-    return run_.about(node.label(), part_.members, std::move(failure));
+    return run_.about(node.label(), members_, std::move(failure));
+  }
+
+  // Takes the values of the samples that the step has run on.
+  void store(int slot, Samples samples) {
+    if (step_.branch && !samples.is_shared) samples.spread(places_, part_.size());
+    part_.slots[slot] = std::move(samples);
+  }
+
+  void join_or_split(const Node& node) {
+    const int branches = run_.definition.values[node.outputs[0]].branches;
+    branches != 0 ? split(part_, places_, step_, branches) : merge(part_, places_, step_);
+    outcome_.has_run = true;
   }
 
   // Whether dividing the part would keep a result from existing for all of it at once.
@@ -87,6 +109,7 @@ class StepRun final : OutputPolicy {
   // Given the bytes of each sample's passing results. Notes the cuts if they do not fit one part.
   bool fits(std::span<const int64_t> sizes) {
     std::vector<int64_t> cuts = even_cuts(sizes, run_.context.part_bytes);
+    for (int64_t& cut : cuts) cut = cut < std::ssize(sizes) ? places_[cut] : part_.size();
     if (cuts.size() > 1) outcome_.cuts = std::move(cuts);
     return outcome_.cuts.empty();
   }
@@ -96,8 +119,8 @@ class StepRun final : OutputPolicy {
     std::vector<int64_t> sizes;
     for (int output = 0; output < shapes.rows(); ++output) {
       if (!is_passing(step_.outputs[output])) continue;
-      sizes.resize(part_.size());
-      for (int64_t sample = 0; sample < part_.size(); ++sample) {
+      sizes.resize(places_.size());
+      for (int64_t sample = 0; sample < std::ssize(places_); ++sample) {
         const Shape& shape = shapes(output, sample);
         const View first = inputs_.empty() ? nullptr : inputs_[sample];
         const int64_t bytes = shape.known() ? bytes_of(shape) : (first ? first.bytes() : 0);
@@ -109,15 +132,16 @@ class StepRun final : OutputPolicy {
 
   std::vector<TensorPtr> provide(int output, Device& device,
                                  std::span<const Shape> shapes) override {
-    return dense_.provide(step_.outputs[output], device, part_.members, shapes);
+    return dense_.provide(step_.outputs[output], device, members_, shapes);
   }
 
   // A tensor that all samples have is moved once.
   void transfer() {
     const Samples& from = part_.slots[step_.inputs[0]];
-    const bool repeats =
-        from.list.size() > 1 && std::ranges::count(from.list, from[0]) == part_.size();
-    const std::span distinct = std::span(from.list).first(repeats ? 1 : from.list.size());
+    std::vector<const od_tensor*> all(from.is_shared ? 1 : places_.size());
+    for (size_t at = 0; at < all.size(); ++at) all[at] = from[places_[at]];
+    const bool repeats = all.size() > 1 && std::ranges::count(all, all[0]) == std::ssize(all);
+    const std::span distinct = std::span(all).first(repeats ? 1 : all.size());
     std::vector<int64_t> sizes(distinct.size());
     std::ranges::transform(distinct, sizes.begin(), [](View one) { return one.bytes(); });
     if (is_passing(step_.outputs[0]) && !fits(sizes)) return;
@@ -125,10 +149,10 @@ class StepRun final : OutputPolicy {
     run_.queues.commit();
     moved.is_shared = from.is_shared;
     if (repeats) {
-      moved.list.resize(part_.size(), moved.list[0]);
+      moved.list.resize(all.size(), moved.list[0]);
       moved.kept.push_back(std::move(std::exchange(moved.owned, {})[0]));
     }
-    part_.slots[step_.outputs[0]] = std::move(moved);
+    store(step_.outputs[0], std::move(moved));
     outcome_.has_run = true;
     if (run_.report)
       run_.report->note_transfer(request_.step, std::reduce(sizes.begin(), sizes.end()));
@@ -142,7 +166,7 @@ class StepRun final : OutputPolicy {
       if (node.inputs[at] == OD_NO_EDGE || !takes_call_dtype(node.op().inputs()[at])) continue;
       const auto& other = run_.definition.values[node.inputs[at]].constant;
       if (!other || !other->adapts())
-        dtypes = bit_of(part_.slots[step_.inputs[at]][0]->dl_tensor.dtype);
+        dtypes = bit_of(part_.slots[step_.inputs[at]][places_[0]]->dl_tensor.dtype);
     }
     const Constant& constant = *run_.definition.values[node.inputs[input]].constant;
     const od_tensor* tensor = constant.view().get();
@@ -164,7 +188,7 @@ class StepRun final : OutputPolicy {
           run_.definition.values[node.inputs[at]].constant ? constant_for(node, at) : nullptr;
       for (int64_t sample = 0; sample < count; ++sample) {
         inputs_[at * count + sample] =
-            shared != nullptr ? shared : part_.slots[step_.inputs[at]][sample];
+            shared != nullptr ? shared : part_.slots[step_.inputs[at]][places_[sample]];
       }
     }
   }
@@ -173,7 +197,7 @@ class StepRun final : OutputPolicy {
   const od_random_key* key_for(const Node& node) {
     if (run_.options.key == nullptr || !node.op().is(OD_OP_RANDOM)) return nullptr;
     key_ = read_sized(*run_.options.key, "od_random_key");
-    for (const int64_t member : part_.members) {
+    for (const int64_t member : members_) {
       indices_.push_back(key_.indices != nullptr ? key_.indices[member] : member);
       if (key_.seeds != nullptr) seeds_.push_back(key_.seeds[member]);
     }
@@ -185,8 +209,14 @@ class StepRun final : OutputPolicy {
 
   void call(const Node& node, int64_t count) {
     Device& device = *step_.placement.device;
-    const CallContext context{&device, run_.queues.host_cache(), run_.context.cancelled, this,
-                              request_.keeps_good_samples ? &outcome_.failed : nullptr};
+    const std::span<Counts> counts = run_.context.counts;
+    const CallContext context{
+        .device = &device,
+        .host_cache = run_.queues.host_cache(),
+        .cancelled = run_.context.cancelled,
+        .output_policy = this,
+        .failed_samples = request_.keeps_good_samples ? &outcome_.failed : nullptr,
+        .counts = counts.empty() ? nullptr : &counts[node.index]};
     std::optional<SerialLock::Turn> in_graph, in_op;
     if (node.op().is(OD_OP_SERIAL) && !SerialLock::is_in_turn()) {
       Queue* queue = device.is_host() ? nullptr : &run_.queues.on(device);
@@ -196,7 +226,7 @@ class StepRun final : OutputPolicy {
     context.check_wanted();
     list_inputs(node, count);
     if (auto found = node.finds_only_shapes ? find_shapes(node, inputs_, count) : std::nullopt) {
-      part_.slots[step_.outputs[0]] = std::move(*found);
+      store(step_.outputs[0], std::move(*found));
       outcome_.has_run = true;
       return;
     }
@@ -226,17 +256,18 @@ class StepRun final : OutputPolicy {
     if (!outcome_.cuts.empty()) return;
 
     for (size_t at = 0; at < outputs.size(); ++at) {
-      Samples& samples = part_.slots[step_.outputs[at]] = std::move(outputs[at]);
+      Samples& samples = outputs[at];
       for (size_t sample = 0; sample < samples.list.size(); ++sample) {
         samples.list[sample] = made[at * count + sample];
         if (!samples.owned.empty()) samples.owned[sample] = Tensor::take(made[at * count + sample]);
       }
     }
+    for (size_t at = 0; at < outputs.size(); ++at) store(step_.outputs[at], std::move(outputs[at]));
     outcome_.has_run = true;
     if (!report) return;
     std::vector<Shape> shapes;
     shapes.reserve(outputs.size());
-    for (const int slot : step_.outputs) shapes.emplace_back(View(part_.slots[slot][0]));
+    for (const int slot : step_.outputs) shapes.emplace_back(View(part_.slots[slot][places_[0]]));
     run_.report->note_call(request_.step, std::move(report), std::move(shapes));
   }
 
@@ -246,6 +277,8 @@ class StepRun final : OutputPolicy {
   Part& part_;
   const StepRequest& request_;
   const Schedule::Step& step_;
+  const std::vector<int64_t> places_;  // in the part, of the samples that the step runs on
+  std::vector<int64_t> members_;       // and in the batch
   std::vector<const od_tensor*> inputs_;
   std::vector<TensorPtr> constants_;
   od_random_key key_{};

@@ -79,7 +79,23 @@ std::string inputs_of(const Definition& graph, const Definition::Node& node) {
               named.empty() ? "" : text(",\"variables\":{", named, "}"));
 }
 
+std::string branch_of(const Definition& graph, const Definition::Node& node) {
+  if (!node.branch || node.kind == Definition::Node::Kind::kMerge) return "";
+  return text(",\"branch\":[", json_of(graph.values[node.branch.split].name), ",",
+              node.branch.number, "]");
+}
+
+std::string line_for_switch(const Definition& graph, const Definition::Node& node) {
+  const std::string first = json_of(graph.values[node.inputs[0]].name);
+  const std::vector<od_edge> others(node.inputs.begin() + 1, node.inputs.end());
+  return text("{\"id\":", node.id, branch_of(graph, node), ",\"", node.name(), "\":", first,
+              others.empty() ? text(",\"branches\":", graph.values[node.outputs[0]].branches)
+                             : text(",\"inputs\":", names_of(graph, others)),
+              ",\"outputs\":", names_of(graph, node.outputs), "}");
+}
+
 std::string line_for(const Definition& graph, const Definition::Node& node) {
+  if (!node.is_call()) return line_for_switch(graph, node);
   const od_op_desc& op = node.op().desc();
   if ((op.flags & OD_OP_UNLISTED) != 0) {
     fail(OD_ERROR_UNSUPPORTED, node.label(),
@@ -91,10 +107,11 @@ std::string line_for(const Definition& graph, const Definition::Node& node) {
   };
   const Device* device = node.prepared->device();
   try {
-    return text("{\"id\":", node.id, ",\"op\":", json_of(op.name), ",\"version\":", op.version,
-                inputs_of(graph, node), ",\"outputs\":", names_of(graph, node.outputs),
-                ",\"attributes\":{", joined(Items(node.prepared->blank_call().attrs), attribute),
-                "}", device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
+    return text("{\"id\":", node.id, branch_of(graph, node), ",\"op\":", json_of(op.name),
+                ",\"version\":", op.version, inputs_of(graph, node),
+                ",\"outputs\":", names_of(graph, node.outputs), ",\"attributes\":{",
+                joined(Items(node.prepared->blank_call().attrs), attribute), "}",
+                device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
   } catch (const Json::type_error&) {
     fail(OD_ERROR_VALUE, node.label(), ": an attribute is not UTF-8, so JSON cannot hold it");
   }
@@ -123,8 +140,9 @@ std::string write_graph(const Definition& graph) {
     outputs.push_back(
         text("{\"name\":", json_of(name), ",\"value\":", json_of(graph.values[value].name), "}"));
   }
+  const bool has_switch = !std::ranges::all_of(graph.nodes, &Definition::Node::is_call);
   std::string json =
-      text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", kGraphFormatVersion,
+      text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", has_switch ? 2 : 1,
            ",\n  \"inputs\": ", names_of(graph, graph.inputs), section("constants", constants),
            section("nodes", nodes), section("outputs", outputs), "\n}\n");
   // What is saved must open again.

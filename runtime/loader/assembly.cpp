@@ -60,8 +60,9 @@ class Assembly final : GraphInputs {
       std::vector<int64_t> sizes(rest.size());
       std::ranges::transform(rest, sizes.begin(), &Sample::file_bytes);
       if (num_inputs_ > 0) rest = rest.first(even_cuts(sizes, context_.file_bytes).front());
+      FileMemory memory(loader_.upload_device());
       parallel_for(std::ssize(rest), 1, [&](int64_t first, int64_t end) {
-        for (; first < end; ++first) rest[first].read(loader_.source().base());
+        for (; first < end; ++first) rest[first].read(loader_.source().base(), memory);
       });
       times_.reading() += stopwatch.lap();
     }
@@ -132,7 +133,8 @@ class Assembly final : GraphInputs {
       cause.message += "; and no good sample was found to replace it";
       throw Blamed({std::move(cause)});
     }
-    other->read(loader_.source().base());
+    FileMemory memory(nullptr);
+    other->read(loader_.source().base(), memory);
     draw_.samples[slot] = std::move(*other);
   }
 
@@ -210,6 +212,7 @@ class Assembly final : GraphInputs {
               {.host_cache = &context_.host_cache,
                .cancelled = &context_.cancelled,
                .seconds = times_.of_graph(),
+               .counts = times_.counts(),
                .names_samples = false,
                .part_bytes = context_.part_bytes,
                .waits_for_parts = true});

@@ -19,6 +19,10 @@ class Loader final : public od_loader, public RefCounted {
   [[nodiscard]] Source& source() const { return *source_; }
   [[nodiscard]] const Graph* graph() const { return graph_.get(); }
   [[nodiscard]] Device* device() const { return device_; }
+  // The one for which files are read into pinned memory, if any.
+  [[nodiscard]] Device* upload_device() const {
+    return graph_ && device_ != nullptr && !device_->is_host() ? device_ : nullptr;
+  }
   // Without defaults left open.
   [[nodiscard]] const od_loader_options& options() const { return options_; }
   [[nodiscard]] bool has(uint64_t flag) const { return (options_.flags & flag) != 0; }

@@ -13,8 +13,8 @@ constexpr size_t kSamplesPerClaim = 8;
 constexpr int kFewestReaders = 4, kMostReaders = 8, kMostRunners = 4;
 
 // Besides its batches, a pass holds about this much of files, and this much of values between
-// nodes.
-constexpr int64_t kFileBytes = int64_t{192} << 20, kPassingBytes = int64_t{640} << 20;
+// nodes. A kernel's scratch, such as the JPEG decoder's, may be as much again.
+constexpr int64_t kFileBytes = int64_t{192} << 20, kPassingBytes = int64_t{320} << 20;
 
 int runners_for(size_t prefetch) { return std::min(static_cast<int>(prefetch), kMostRunners); }
 
@@ -83,7 +83,7 @@ void Pipeline::read_batches(bool draws) {
       work.claimed += claim.size();
       lock.unlock();
       const std::exception_ptr failure = failure_of([&] {
-        for (Sample& sample : claim) sample.read(loader_->source().base(), &work.room);
+        for (Sample& sample : claim) sample.read(loader_->source().base(), *work.memory);
       });
       lock.lock();
       if (failure) work.outcome.failure = failure;
@@ -112,11 +112,13 @@ void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
   Work& work = window_.back();
   lock.unlock();
   DrawnBatch drawn;
-  std::exception_ptr failure = failure_of([&] { drawn = feed_->next(); });
+  std::exception_ptr failure = failure_of([&] {
+    work.memory = std::make_unique<FileMemory>(loader_->upload_device(), file_bytes_for(prefetch_));
+    drawn = feed_->next();
+  });
   lock.lock();
   work.outcome.failure = std::move(failure);
   work.draw = std::move(drawn);
-  work.room = file_bytes_for(prefetch_);
   work.is_drawn = true;
   is_exhausted_ = work.draw.samples.empty();
   for_readers_.notify_all();
@@ -144,6 +146,7 @@ void Pipeline::run_batches() {
     {
       DrawnBatch drawn = std::exchange(work.draw, {});
       lock.unlock();
+      work.memory.reset();
       if (!drawn.samples.empty() && !outcome.failure) {
         outcome.failure = failure_of([&] {
           outcome.batch = assemble(

@@ -36,7 +36,7 @@ class Pipeline {
     Outcome outcome;
     DrawnBatch draw = {};
     size_t claimed = 0, read = 0;  // samples
-    int64_t room = 0;              // for its files' bytes
+    std::unique_ptr<FileMemory> memory = nullptr;
     bool is_drawn = false, is_taken = false, is_done = false;
   };
 

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "loader/file_memory.hpp"
 #include "support/failure.hpp"
-#include "tensor/tensor.hpp"
 
 namespace od::rt {
 
@@ -20,9 +20,9 @@ struct Sample {
   bool has_all_fields = false;
 
   // Puts the file before the fields and the label after them, or sets `problem`. A relative path
-  // starts from `base`. With `room`, which threads share and count down, a file that finds none
-  // left is only fetched into the system's cache, and its field is null until the next `read`.
-  void read(const std::string& base, int64_t* room = nullptr);
+  // starts from `base`. A file that finds no room is only fetched into the system's cache, and its
+  // field is null until the next `read`.
+  void read(const std::string& base, FileMemory& memory);
   [[nodiscard]] bool lacks_file() const { return !path.empty() && !problem && !fields[0]; }
 
   // The cause, with the file or the index in its message.

@@ -4,6 +4,7 @@ namespace od::rt {
 
 void StageTimes::add(const StageTimes& other) {
   std::ranges::transform(seconds_, other.seconds_, seconds_.begin(), std::plus());
+  for (size_t at = 0; at < counts_.size(); ++at) counts_[at].add(other.counts_[at]);
 }
 
 Stats::Stats(const Graph* graph, const Totals& totals)
@@ -14,14 +15,16 @@ Stats::Stats(const Graph* graph, const Totals& totals)
                       totals.waited,
                       totals.consuming,
                       "",
-                      nullptr} {
+                      nullptr},
+      counts_(totals.stages.all_counts()) {
   names_.emplace_back("read");
   if (graph != nullptr) {
     for (const Definition::Node& node : graph->definition().nodes) names_.push_back(node.label());
   }
   names_.insert(names_.end(), {"transfer", "device"});
   for (size_t at = 0; at < names_.size(); ++at) {
-    stages_.push_back({sizeof(od_loader_stage), names_[at].c_str(), totals.stages.all()[at]});
+    stages_.push_back(
+        {sizeof(od_loader_stage), names_[at].c_str(), totals.stages.all()[at], counts_[at].list()});
   }
   for (const od_loader_stage& stage : stages_) list_.push_back(&stage);
   list_.push_back(nullptr);

@@ -8,13 +8,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import skimage.data
 from PIL import Image, PngImagePlugin
 
 ROOT = Path(__file__).parents[2]
 TARGETS = ROOT / "build-address/tests/fuzz"
 RUNS = 30_000
+JPEG_RUNS = 2_000
 
 
 def chains():
@@ -67,33 +70,81 @@ def tensors():
     yield bytes([32, 0, 0, 64, 1, 0, 1, 128, *(2**40).to_bytes(8, "little"), 0])
 
 
+def jpegs():
+    """Each is taken by the GPU's decoder. One has several groups of pieces."""
+    rng = np.random.default_rng(0)
+    photo = skimage.data.chelsea()
+    for number, sampling in enumerate(["444", "422", "440", "420"] * 3):
+        pixels = photo[100 : 101 + 3 * number, 150 : 187 - 3 * number]
+        options = {
+            cv2.IMWRITE_JPEG_SAMPLING_FACTOR: getattr(
+                cv2, f"IMWRITE_JPEG_SAMPLING_FACTOR_{sampling}"
+            ),
+            cv2.IMWRITE_JPEG_QUALITY: [5, 75, 100][number % 3],
+            cv2.IMWRITE_JPEG_RST_INTERVAL: number // 4,
+            cv2.IMWRITE_JPEG_OPTIMIZE: number % 2,
+        }
+        file = cv2.imencode(".jpg", pixels, [n for pair in options.items() for n in pair])[1]
+        yield rng.bytes(2) + bytes(4) + file.tobytes()
+    exif = Image.Exif()
+    exif[0x0112] = 7
+    for pixels, options in [
+        (photo[:20, :30], {"exif": exif, "qtables": [[300] * 64]}),
+        (photo[:144, :200, 0], {"quality": 95}),
+    ]:
+        file = io.BytesIO()
+        Image.fromarray(pixels).save(file, "jpeg", **options)
+        yield rng.bytes(6) + file.getvalue()
+
+
 SEEDS = {"chain": chains, "exif": metadata, "graph": graphs, "npy": arrays, "tensor": tensors}
+SEEDS["jpeg"] = jpegs
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SEEDS)
-def test_no_input_breaks_it(name, tmp_path):
+def test_the_gpus_jpeg_decoder_takes_its_seeds_under_the_sanitizers(tmp_path, rocket):
+    seeds = [*jpegs(), bytes(6) + rocket.read_bytes(), b"\1\x27bad!" + rocket.read_bytes()]
+    done = run("jpeg", write(seeds, tmp_path), OPDOCK_FUZZ_SEEDS="1")
+    assert done.stderr.count("Executed") == len(seeds)
+
+
+def write(seeds, folder):
+    paths = [folder / f"seed{number}" for number in range(len(seeds))]
+    for path, seed in zip(paths, seeds, strict=True):
+        path.write_bytes(seed)
+    return paths
+
+
+def run(name, words, seconds=0, **variables):
     if not (TARGETS / name).exists():
         pytest.skip("it is built by ./dev fuzz")
-    for number, seed in enumerate(SEEDS[name]()):
-        (tmp_path / f"seed{number}").write_bytes(seed)
-    seconds = os.environ.get("OPDOCK_FUZZ_SECONDS")
-    length = [f"-max_total_time={seconds}"] if seconds else [f"-runs={RUNS}", "-seed=1"]
     options = ["-timeout=10", "-malloc_limit_mb=256", f"-artifact_prefix={TARGETS}/{name}-"]
     # Older sanitizers cannot start under the widest address randomisation of newer kernels.
     launcher = ["setarch", "--addr-no-randomize"]
     if not shutil.which("setarch") or subprocess.run([*launcher, "true"]).returncode != 0:
         launcher = []
     # libFuzzer limits ru_maxrss, which starts at the parent's. `timeout` is a small parent.
-    parent = ["timeout", str(int(seconds or 0) + 600)]
+    parent = ["timeout", str(seconds + 600)]
+    variables |= {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "PATH": os.environ["PATH"]}
     done = subprocess.run(
-        [*parent, *launcher, TARGETS / name, *length, *options, tmp_path],
-        env={"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "PATH": os.environ["PATH"]},
+        [*parent, *launcher, TARGETS / name, *options, *words],
+        env=variables,
         capture_output=True,
         text=True,
         errors="replace",
     )
     assert done.returncode == 0, done.stderr[-5000:]
+    return done
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SEEDS)
+def test_no_input_breaks_it(name, tmp_path):
+    write(list(SEEDS[name]()), tmp_path)
+    seconds = int(os.environ.get("OPDOCK_FUZZ_SECONDS", "0"))
+    runs = JPEG_RUNS if name == "jpeg" else RUNS
+    length = [f"-max_total_time={seconds}"] if seconds else [f"-runs={runs}", "-seed=1"]
+    done = run(name, [*length, tmp_path], seconds)
     first, last = map(int, re.findall(r"(?:INITED|DONE) +cov: (\d+)", done.stderr))
     assert last > first
     print(f"{name}: {done.stderr.splitlines()[-1]}, {last} edges")

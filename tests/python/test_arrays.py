@@ -92,10 +92,13 @@ def test_a_path_is_not_taken_for_its_file(rocket):
 
 
 def test_an_attribute_given_by_position_is_named_as_the_cause():
-    def resize(x):
-        return od.ops.image.resize(x, (3, 3))
+    def pad(x):
+        return od.ops.image.pad(x, (3, 3))
 
-    for call in (lambda: resize(np.zeros((2, 2), np.uint8)), lambda: od.trace(resize)):
+    x = np.zeros((2, 2), np.uint8)
+    with pytest.raises(ValueError, match=r"attribute 'size' or 'shorter', by name"):
+        od.ops.image.resize(x, (3, 3))
+    for call in (lambda: pad(x), lambda: od.trace(pad)):
         with pytest.raises(TypeError, match="expected at most 1, and attributes by name"):
             call()
 

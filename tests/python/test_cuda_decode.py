@@ -1,4 +1,4 @@
-"""Decoding keeps to the order of its stream, on the host's way and on the hardware's."""
+"""Decoding keeps to the order of its stream, whichever decoder takes a file."""
 
 import io
 
@@ -8,24 +8,21 @@ from PIL import Image
 
 import opdock as od
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*decodes on the host")
 
-
-@pytest.fixture(params=[True, False], ids=["exact", "hardware"])
-def decode(request, cuda):
-    return od.op("codec.decode").prepare(exact=request.param, device=cuda)
+@pytest.fixture
+def decode(cuda):
+    return od.op("codec.decode").prepare(device=cuda)
 
 
 def filled(level):
-    """A gray JPEG of 96x128 pixels, all of that level."""
+    """A gray JPEG of 96x128 pixels, all of that level. The host decodes those of odd tens."""
     file = io.BytesIO()
-    Image.new("L", (128, 96), level).save(file, "JPEG", quality=100)
+    Image.new("L", (128, 96), level).save(file, "JPEG", quality=100, progressive=level // 10 % 2)
     return np.frombuffer(bytearray(file.getvalue()), np.uint8)
 
 
 def levels(images):
-    """To the nearest ten, which leaves room for the hardware's rounding."""
-    return {round(level, -1) for level in images.unique().tolist()}
+    return set(images.unique().tolist())
 
 
 def test_earlier_work_and_a_slow_consumer_see_their_own_batch(torch, delay, decode):
@@ -47,7 +44,7 @@ def test_a_call_returns_early_and_its_bytes_may_then_change(torch, delay, decode
     stream = torch.cuda.Stream()
     with torch.cuda.stream(stream):
         images = torch.zeros((8, 96, 128, 3), dtype=torch.uint8, device="cuda")
-        for level in range(20, 140, 20):
+        for level in [20, 30, 40, 50, 60, 70, 80]:
             files = [filled(level) for _ in range(8)]
             delay(stream.cuda_stream)
             decode(files, out=images)
@@ -55,5 +52,5 @@ def test_a_call_returns_early_and_its_bytes_may_then_change(torch, delay, decode
             for file in files:
                 file[:] = 0
             assert levels(images) == {level}
-        # Earlier calls may wait, as they open the hardware and grow its buffers.
-        assert was_queued
+            # The first of each kind may wait, as it loads kernels and fills the pools.
+            assert was_queued or level < 40

@@ -54,6 +54,12 @@ def test_every_operator_passes_opcheck_and_equals_a_plain_call(torch, photo):
         "image.resize_normalize": ((photo, box.to(photo.device), flag), scaling | {"size": (4, 6)}),
         "image.sobel": ((photo,), {"output": "dx"}),
         "image.threshold": ((photo,), {"value": 99}),
+        "core.formula": ((photo, [torch.tensor(2.0)]), {"formula": "x0 * shape[0]"}),
+        "image.blend": ((photo, 255 - photo), {"factor": 0.3}),
+        "image.erase": ((photo, box, torch.tensor(1)), {"noise": True}),
+        "image.mix": ((photo, torch.tensor(1)), {"classes": 3, "weight": 0.4}),
+        "image.smooth": ((photo,), {"size": (3, 5), "sigma": 1.2}),
+        "image.window": ((photo,), {"box": (-2, 3, 9, 40)}),
         "image.blur": ((photo,), {"radius": 1.0}),
         "image.hue": ((photo,), {"shift": 0.1}),
         "image.lookup": ((photo, torch.arange(256) // 2), {}),
@@ -70,7 +76,12 @@ def test_every_operator_passes_opcheck_and_equals_a_plain_call(torch, photo):
         op = od.torch.op(name)
         registered = getattr(torch.ops.opdock, name.replace(".", "_"))
         torch.library.opcheck(registered.default, inputs, attributes)
-        same(op(*inputs, **attributes), od.op(name)(*inputs, **attributes))
+        got = op(*inputs, **attributes)
+        if name == "image.erase":
+            inputs, attributes = inputs[:2], attributes | {"seed": 1}
+        if name == "core.formula":
+            inputs = photo, *inputs[1]
+        torch.testing.assert_close(got, od.op(name)(*inputs, **attributes), rtol=0, atol=0)
 
 
 def test_inductor_compiles_the_whole_function(torch, photo):
@@ -119,7 +130,7 @@ def test_a_batch_is_a_list_for_each_input(torch, photo):
     resize, stack = (od.torch.op(name, batch=True) for name in ("image.resize", "core.stack"))
     function = traced(torch, lambda xs: stack(resize(xs, size=(4, 5))))
     same(function(parts), torch.stack(od.ops.image.resize(parts, size=(4, 5))))
-    torch.library.opcheck(resize, (parts,), {"size": (4, 5)})
+    torch.library.opcheck(torch.ops.opdock.image_resize_batch.default, (parts,), {"size": (4, 5)})
     same(od.torch.op("image.flip", batch=True)(parts, [])[1], parts[1].flip(1))
 
 

@@ -1,105 +1,119 @@
-"""Batches of JPEG files to images on a GPU, and how far nvJPEG's pixels are from Pillow's."""
+"""JPEG files in memory to whole images on a GPU."""
 
 import importlib.util
 import io
+import itertools
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from importlib.resources import files as package_files
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 import opdock as od
+import photos
 from report import Row
 
 BATCH = 256
-BATCHES_A_ROUND = 8
-PHOTOGRAPHS = ["astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg"]
-SECTION = f"Decoding on CUDA, {BATCH} JPEGs"
+CALLS_A_ROUND = 12
+SECTION = "Decoding on a GPU"
 
 
-def jpegs(sampling: str, count: int) -> list[bytes]:
-    """Parts of scikit-image's photographs, of about 500x375 pixels, at quality 90."""
-    rng = np.random.default_rng(0)
-    folder = package_files("skimage") / "data"
-    photographs = [Image.open(str(folder / name)).convert("RGB") for name in PHOTOGRAPHS]
-    made = []
-    for index in range(count):
-        whole = photographs[index % len(photographs)]
-        left, top, right, bottom = rng.integers(0, 30, 4).tolist()
-        size = int(rng.integers(480, 521)), int(rng.integers(360, 391))
-        image = whole.resize(size, box=(left, top, whole.width - right, whole.height - bottom))
-        file = io.BytesIO()
-        if sampling == "gray":
-            image.convert("L").save(file, "JPEG", quality=90)
-        else:
-            image.save(file, "JPEG", quality=90, subsampling=sampling)
-        made.append(file.getvalue())
-    return made
+def call_ms(
+    call: Callable[[Any, int], object], batches: list[Any], wait: Callable[[], object], lanes: int
+) -> float:
+    """By the host's clock, with a thread for each lane. Two rounds warm up."""
 
+    def in_lane(lane: int) -> None:
+        for batch in itertools.islice(itertools.cycle(batches), lane, lane + CALLS_A_ROUND):
+            call(batch, lane)
 
-def distances(files: list[bytes], images: list[od.Tensor]) -> NDArray[np.int16]:
-    """Of each channel of each pixel from Pillow's."""
-    expected = (np.asarray(Image.open(io.BytesIO(file)).convert("RGB"), np.int16) for file in files)
-    pairs = zip(images, expected, strict=True)
-    return np.concatenate([np.abs(ours.numpy() - theirs).ravel() for ours, theirs in pairs])
-
-
-def batch_ms(call: Callable[[], object], wait: Callable[[], object]) -> float:
-    """By the host's clock, over batches that are queued back to back. Two rounds warm up."""
     times = []
-    for _ in range(2 + 7):
-        start = time.perf_counter()
-        for _ in range(BATCHES_A_ROUND):
-            call()
-        wait()
-        times.append((time.perf_counter() - start) * 1e3 / BATCHES_A_ROUND)
+    with ThreadPoolExecutor(lanes) as pool:
+        for _ in range(2 + 7):
+            start = time.perf_counter()
+            list(pool.map(in_lane, range(lanes)))
+            wait()
+            times.append((time.perf_counter() - start) * 1e3 / CALLS_A_ROUND / lanes)
     return statistics.median(times[2:])
 
 
-def torchvision_ms(files: list[bytes]) -> dict[str, float]:
+def torchvision_ms(batches: list[list[bytes]], lanes: int) -> dict[str, float]:
     """Nothing where it is not installed, or cannot decode on CUDA."""
     if importlib.util.find_spec("torchvision") is None:
         return {}
     import torch
     from torchvision.io import decode_jpeg
 
-    data = [torch.frombuffer(bytearray(file), dtype=torch.uint8) for file in files]
+    data = [[torch.frombuffer(bytearray(f), dtype=torch.uint8) for f in some] for some in batches]
     try:
-        taken = batch_ms(lambda: decode_jpeg(data, device="cuda"), torch.cuda.synchronize)
+        taken = call_ms(
+            lambda files, _: decode_jpeg(files, device="cuda"), data, torch.cuda.synchronize, lanes
+        )
     except RuntimeError as error:
         print(f"Skipped torchvision's decoder: {error}\n")
         return {}
     return {"torchvision": taken}
 
 
-def measure(name: str, files: list[bytes], exact: bool) -> Row:
-    stream = od.Stream("cuda")
-    decode = od.op("codec.decode").prepare(exact=exact, device="cuda")
-    apart = distances(files, decode(files, stream=stream))
-    if apart.mean() > (0 if exact else 3):
-        raise RuntimeError(f"{name}: the result is wrong")
-    taken = batch_ms(lambda: decode(files, stream=stream), stream.synchronize)
-    result = f"{len(files) / taken * 1e3:,.0f} images/s; "
-    if apart.any():
-        result += f"from Pillow: max {apart.max()}, mean {apart.mean():.3f}"
-    else:
-        result += "Pillow's pixels"
-    return Row(SECTION, name, taken, result=result)
+def measure(
+    name: str, batches: list[list[bytes]], device: str, with_peers: bool, lanes: int = 1
+) -> Row:
+    streams = [od.Stream(device) for _ in range(lanes)]
+    decode = od.op("codec.decode").prepare(device=device)
+    for file, image in zip(batches[0], decode(batches[0]), strict=True):
+        expected = ImageOps.exif_transpose(Image.open(io.BytesIO(file))).convert("RGB")
+        if not np.array_equal(image.numpy(), np.asarray(expected)):
+            raise RuntimeError(f"{name} on {device}: the result is wrong")
+    taken = call_ms(
+        lambda files, lane: decode(files, stream=streams[lane]),
+        batches,
+        lambda: list(map(od.Stream.synchronize, streams)),
+        lanes,
+    )
+    peers = torchvision_ms(batches, lanes) if with_peers and device == "cuda" else {}
+    rate = f"{len(batches[0]) / taken * 1e3:,.0f} images/s"
+    return Row(SECTION, f"{device}, {name}", taken, peers=peers, result=rate)
 
 
-def rows(with_peers: bool) -> Iterator[Row]:
-    """The host's way for the usual sampling, and the hardware's for each."""
-    if not any(device.startswith("cuda") for device in od.devices()):
-        print("Skipped the decoding rows: there is no CUDA device\n")
+def in_batches(files: list[bytes]) -> list[list[bytes]]:
+    return [(2 * files)[at : at + BATCH] for at in range(0, len(files), BATCH)]
+
+
+def has(device: str) -> bool:
+    try:
+        od.empty(0, device=device)
+    except od.Error as error:
+        print(f"Skipped decoding on {device}: {error}\n")
+        return False
+    return True
+
+
+def rows(folder: Path | None, with_peers: bool) -> Iterator[Row]:
+    devices = [device for device in ("cuda", "vulkan") if has(device)]
+    if not devices:
         return
-    for sampling in ("4:2:0", "4:2:2", "4:4:4", "gray"):
-        files = jpegs(sampling, BATCH)
-        name = f"{sampling}, {sum(map(len, files)) / BATCH / 1e3:.0f} KB"
-        if sampling == "4:2:0":
-            yield measure(f"exact=True, {name}, {od.num_threads()} threads", files, exact=True)
-        row = measure(f"exact=False, {name}", files, exact=False)
-        row.peers = torchvision_ms(files) if with_peers else {}
+    files, large = photos.load(folder), photos.twelve_megapixels()
+    print(f"The photographs have {photos.describe(files)}\n")
+    mixed = [
+        photos.of_size(Image.open(io.BytesIO(file)), len(file), progressive=True, subsampling=0)
+        if at % 10 == 0
+        else file
+        for at, file in enumerate(files)
+    ]
+    on_cuda = None
+    for device in devices:
+        yield measure(f"{BATCH} photographs", in_batches(files), device, with_peers)
+        row = measure("the same from 4 threads", in_batches(files), device, False, 4)
+        if device == "cuda":
+            on_cuda = row.judge(row.result, "180,000", BATCH / row.ours >= 180).ours
+        elif on_cuda:
+            share = on_cuda / row.ours
+            row.judge(f"{row.result}; {share:.0%} of CUDA", "50%", share >= 0.5)
         yield row
+        yield measure("with a tenth progressive", in_batches(mixed), device, False, 4)
+        row = measure(f"12 megapixels in {len(large) / 1e6:.1f} MB", [[large]], device, with_peers)
+        yield row.judge(row.result, "2.5 ms", row.ours <= 2.5) if device == "cuda" else row

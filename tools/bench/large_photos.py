@@ -7,12 +7,8 @@ import sys
 from pathlib import Path
 
 import opdock as od
-from loader_peers import BATCH, MEAN, SIZE, STD
-
-
-def evaluate(data: od.GraphValue) -> object:
-    image = od.ops.image.resize(od.ops.codec.decode(data), shorter=256)
-    return od.ops.image.normalize(od.ops.image.crop(image, size=(SIZE, SIZE)), mean=MEAN, std=STD)
+from loader import evaluate
+from loader_peers import BATCH
 
 
 def host_peak() -> int:

@@ -59,6 +59,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--match", default="", help="only kernels and loaders whose rows match")
     parser.add_argument("--no-peers", action="store_true", help="time opdock alone")
+    parser.add_argument("--photos", type=Path, help="decode and load the JPEGs below this folder")
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--json", type=Path, help="write the JSON here instead of printing it")
     options = parser.parse_args()
@@ -79,8 +80,8 @@ def main() -> None:
         "vulkan": vulkan_rows(wanted),
         "augment-cpu": augment.cpu_rows(not options.no_peers, wanted),
         "augment-gpu": augment_rows(not options.no_peers, wanted),
-        "decode": decode.rows(not options.no_peers),
-        "loader": loader.rows(not options.no_peers, wanted),
+        "decode": decode.rows(options.photos, not options.no_peers),
+        "loader": loader.rows(options.photos, not options.no_peers, wanted),
         "bridges": bridges.rows(),
         "scaling": scaling.rows(),
     }

@@ -150,6 +150,8 @@ void add_run(CLI::App& app, Invocation& invocation) {
          [&to](const std::string& word) { to.threads = parse_number("--threads", word, 1); });
   option("--seed", "N", "Make random operators repeat their values",
          [&to](const std::string& word) { to.seed = parse_number<uint64_t>("--seed", word, 0); });
+  option("--preview", "N", "Draw N results for one input as a contact sheet",
+         [&to](const std::string& word) { to.preview = parse_number("--preview", word, 1); });
   run.add_option("--decode", to.decode, "codec.decode's attributes for input images")
       ->type_name("ATTRS");
   run.add_option("--encode", to.encode, "codec.encode's attributes for output images")

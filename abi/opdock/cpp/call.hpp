@@ -114,6 +114,10 @@ class Call {
     return static_cast<T*>(memory);
   }
 
+  void count(const char* what, int64_t amount) const {
+    if (call_->host->size > offsetof(od_host, count)) call_->host->count(call_, what, amount);
+  }
+
   // Calls body(begin, end) on the runtime's threads. What it throws fails the call.
   template <class Body>
   void parallel_for(int64_t count, int64_t grain, const Body& body) const {

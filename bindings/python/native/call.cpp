@@ -74,7 +74,10 @@ class Call {
     }
     operands_.finish(options_.stream);
     if (!is_given(request_.seed)) return;
-    const std::span indices = request_.indices;
+    std::span indices = request_.indices;
+    if (indices.empty() && branch_indices().size() == layout_.batch_size) {
+      indices = own_indices_ = branch_indices();
+    }
     if (!indices.empty() && indices.size() != layout_.batch_size) {
       fail(OD_ERROR_VALUE, "there are ", indices.size(), " indices, but the batch has ",
            layout_.batch_size, " samples");
@@ -208,6 +211,7 @@ class Call {
   SmallArray<nb::handle, 8> dense_{layout_.num_outputs};  // where all samples are one array
   RunOptions options_;
   od_stream stream_;
+  std::vector<uint64_t> own_indices_;
   od_random_key key_;
   std::unique_ptr<FrameworkAllocator> allocator_;
   size_t next_result_ = 0;
@@ -215,6 +219,11 @@ class Call {
 };
 
 }  // namespace
+
+std::vector<uint64_t>& branch_indices() {
+  thread_local std::vector<uint64_t> indices;
+  return indices;
+}
 
 nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device, const Schema& schema,
                const Request& request) {

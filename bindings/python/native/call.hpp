@@ -24,4 +24,8 @@ nb::object run(od_prepared* prepared, const std::optional<DLDevice>& device, con
 nb::object run(const od_graph* graph, const std::optional<DLDevice>& device, const Schema& schema,
                const Request& request);
 
+// While this thread runs a branch of a switch outside a graph: its samples' places in the whole
+// batch, which key their random values.
+std::vector<uint64_t>& branch_indices();
+
 }  // namespace od::py

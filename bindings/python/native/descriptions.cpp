@@ -84,7 +84,7 @@ nb::object describe(const od_graph_plan& plan) {
   const auto describe_step = [](const od_graph_step& step) {
     const bool is_transfer = step.kind == OD_STEP_TRANSFER;
     return nb::make_tuple(
-        is_transfer ? "transfer" : (step.kind == OD_STEP_NODE ? "node" : "shapes"),
+        std::array{"node", "transfer", "shapes", "switch"}.at(step.kind - OD_STEP_NODE),
         is_transfer ? nb::none() : nb::cast(step.node), string_of(step.name),
         device_name(step.device), is_transfer ? device_name(step.from) : nb::none(),
         step.is_fallback != 0, string_of(step.reason));

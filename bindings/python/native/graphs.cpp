@@ -60,6 +60,17 @@ nb::object explain_graph(const GraphHandle& self, const nb::tuple& inputs, nb::h
   return describe(*GraphPlan(made));
 }
 
+nb::object preview(const GraphHandle& self, const nb::tuple& inputs, int count, nb::handle device,
+                   std::optional<uint64_t> seed) {
+  std::vector<View> views;
+  for (const nb::handle input : inputs) views.push_back(tensor_of(input));
+  const std::optional<DLDevice> where = device_or_none(device);
+  const od_random_key key{sizeof(od_random_key), seed.value_or(0), 0, 0, nullptr, nullptr};
+  GraphOptions options(where ? &*where : nullptr);
+  options.key = seed ? &key : nullptr;
+  return object_of(without_gil([&] { return self.graph.preview(views, count, options); }));
+}
+
 nb::object to_json(const GraphHandle& self) {
   const char* json = nullptr;
   run_released(od_graph_to_json, self.graph.get(), &json);
@@ -103,6 +114,11 @@ void bind_builder(nb::module_& module) {
              return add_call(od_graph_add_graph, self, other.graph.get(), other.graph.desc(),
                              edges);
            })
+      .def("begin_switch", &GraphBuilder::begin_switch)
+      .def("end_branch",
+           [](Self self, nb::handle edges) {
+             return tuple_of<od_edge>(self.end_branch(numbers_of<od_edge>(edges)));
+           })
       .def("finish", [](Self self) { return make_graph(od_graph_finish, self.get()); });
 }
 
@@ -120,6 +136,14 @@ void bind_graphs(nb::module_& module) {
       .def("describe", [](const GraphHandle& self) { return describe(self.graph.desc()); })
       .def("run", run_graph)
       .def("explain", explain_graph, "inputs"_a, "device"_a.none())
+      .def(
+          "preview",
+          [](const GraphHandle& self, const nb::tuple& inputs, int count, nb::handle device,
+             nb::handle seed) {
+            return preview(self, inputs, count, device,
+                           seed.is_none() ? std::nullopt : std::optional(nb::cast<uint64_t>(seed)));
+          },
+          "inputs"_a, "count"_a, "device"_a.none(), "seed"_a.none())
       .def("json", to_json)
       .def("save", [](const GraphHandle& self, const nb::bytes& path) {
         run_released(od_graph_save, self.graph.get(), path.c_str());
@@ -130,6 +154,8 @@ void bind_graphs(nb::module_& module) {
   module.def("graph_from_json", [](const nb::bytes& json) {
     return make_graph(od_graph_from_json, json.c_str(), json.size());
   });
+  module.def("set_branch_indices",
+             [](nb::handle indices) { branch_indices() = numbers_of<uint64_t>(indices); });
   module.def("count_traces", [](int change) { num_traces += change; });
 }
 

@@ -124,11 +124,17 @@ class LoaderHandle {
 
   nb::tuple stats() {
     const LoaderStats all(detail::receive<od_loader_stats>(od_loader_get_stats, loader_.get()));
-    nb::dict stages;
-    for (const od_loader_stage* stage : Items(all->stages)) stages[stage->name] = stage->seconds;
+    nb::dict stages, counts;
+    for (const od_loader_stage* stage : Items(all->stages)) {
+      stages[stage->name] = stage->seconds;
+      nb::dict own;
+      for (const od_count* count : Items(stage->counts))
+        own[string_of(count->what)] = count->amount;
+      if (own.size() > 0) counts[stage->name] = own;
+    }
     return nb::make_tuple(all->batches, all->samples, all->skipped, all->waited_seconds,
                           all->consumer_seconds,
-                          *all->limit != '\0' ? string_of(all->limit) : nb::none(), stages);
+                          *all->limit != '\0' ? string_of(all->limit) : nb::none(), stages, counts);
   }
 
  private:

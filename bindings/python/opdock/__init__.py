@@ -8,7 +8,7 @@ edges = od.ops.image.sobel(od.ops.image.gray(photo))
 import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import _native
+from . import _native, recipes
 from ._callbacks import PythonOp, python_op
 from ._descriptions import (
     Argument,
@@ -54,10 +54,13 @@ from ._namespaces import ops
 from ._native import Tensor, empty, from_dlpack
 from ._ops import Op, Prepared, list_ops, op
 from ._plugins import Plugin, load, plugins
+from ._preview import preview
 from ._recording import GraphValue
 from ._settings import fallback, get_include, num_threads, set_num_threads
 from ._sources import FileList, ImageFolder
+from ._switch import switch
 from ._tracing import trace
+from ._transforms import from_transform
 from ._values import Spec
 
 __version__: str = _native.version
@@ -123,6 +126,7 @@ __all__ = [
     "empty",
     "fallback",
     "from_dlpack",
+    "from_transform",
     "get_include",
     "list_ops",
     "load",
@@ -131,9 +135,12 @@ __all__ = [
     "ops",
     "plugins",
     "pool_stats",
+    "preview",
     "python_op",
+    "recipes",
     "set_num_threads",
     "set_pool_cap",
+    "switch",
     "trace",
     "trim",
 ]

@@ -16,7 +16,7 @@ _OPTIONS = {"device": None, "seed": None, "epoch": 0, "indices": None, "stream":
 
 @dataclass(frozen=True)
 class GraphStep:
-    """A "node", a "transfer" of the value `name`, or the finding of a node's "shapes"."""
+    """A "node", a "transfer" of `name`, an end of a "switch", or finding a node's "shapes"."""
 
     kind: str
     node: int | None

@@ -48,7 +48,8 @@ class LoaderStats:
     """The figures of all passes so far.
 
     `stages` has the seconds for which each held up a batch. `limit` is the slowest of them, or
-    "consumer" where the loader keeps up, or None before the first batch.
+    "consumer" where the loader keeps up, or None before the first batch. `counts` has what a
+    stage has counted, such as how many files each decoder took, and why.
     """
 
     batches: int
@@ -58,11 +59,19 @@ class LoaderStats:
     consumer_seconds: float
     limit: str | None
     stages: dict[str, float]
+    counts: dict[str, dict[str, int]]
 
     def __str__(self) -> str:
-        times = {**self.stages, "consumer": self.consumer_seconds, "waiting": self.waited_seconds}
+        times: dict[str, float] = {}
+        for stage, seconds in self.stages.items():
+            # The nodes of a long graph are summed by their operator.
+            name = stage.partition(" (node")[0] if len(self.stages) > 20 else stage
+            times[name] = times.get(name, 0) + seconds
+        times |= {"consumer": self.consumer_seconds, "waiting": self.waited_seconds}
         width, batches = max(map(len, times)), max(self.batches, 1)
         lines = [f"{name:{width}} {1e3 * t / batches:9.2f} ms a batch" for name, t in times.items()]
+        for stage, counts in self.counts.items():
+            lines += [f"{stage}: {amount:,} {what}" for what, amount in counts.items()]
         heading = f"{self.batches} batches, {self.samples} samples, {self.skipped} skipped"
         return "\n  ".join([heading + (f"; limited by {self.limit}" if self.limit else ""), *lines])
 

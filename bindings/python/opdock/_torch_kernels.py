@@ -82,9 +82,10 @@ class Kernels:
 
         def declare(argument: Argument) -> str:
             name = name_in_schema(argument.name)
-            if argument.variadic or self.is_list(argument):
+            if argument.variadic:
                 return f"Tensor[] {name}"
-            return f"Tensor? {name}=None" if argument.optional else f"Tensor {name}"
+            kind = "Tensor[]" if self.is_list(argument) else "Tensor"
+            return f"{kind}? {name}=None" if argument.optional else f"{kind} {name}"
 
         op = self.op
         parameters = [*map(declare, op.inputs), *["Tensor? seed=None"] * self.is_random]

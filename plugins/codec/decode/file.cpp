@@ -75,6 +75,15 @@ Shape shape_of(const Header& header, Box part, Mode mode) {
           {part.height, part.width, header.channels}};
 }
 
+Box part_for(const Header& header, View box, Mode mode, View image) {
+  const Box part = stored_part(header, box);
+  const Shape shape = shape_of(header, part, mode);
+  if (!same(shape.dtype, image.dtype()) || !std::ranges::equal(shape.extents(), image.shape())) {
+    fail(OD_ERROR_DATA, "input 'data' changed while it was being decoded");
+  }
+  return part;
+}
+
 File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.size())) {
   if (data.rank() != 1) {
     fail(OD_ERROR_VALUE, "input 'data' has shape ", shape_text(data.shape()),
@@ -85,13 +94,14 @@ File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.siz
   format = is_jpeg ? &kJpeg : &kPng;
 }
 
+Header File::peek(bool orient) const {
+  const auto quick = format->peek != nullptr ? format->peek(bytes, orient) : std::nullopt;
+  return quick ? *quick : format->read_header(bytes, orient);
+}
+
 void File::decode(Mode mode, bool orient, View box, View image, uint8_t* to) const {
   const Header header = format->read_header(bytes, orient);
-  const Box part = stored_part(header, box);
-  const Shape shape = shape_of(header, part, mode);
-  if (!same(shape.dtype, image.dtype()) || !std::ranges::equal(shape.extents(), image.shape())) {
-    fail(OD_ERROR_DATA, "input 'data' changed while it was being decoded");
-  }
+  const Box part = part_for(header, box, mode, image);
   const auto unturned = header.orientation != 1 ? temporary(image.bytes()) : nullptr;
   uint8_t* stored = unturned ? unturned.get() : to;
   if (mode == Mode::kGray && header.has_colour) {

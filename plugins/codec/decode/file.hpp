@@ -16,9 +16,15 @@ Box stored_part(const Header& header, View box);
 // What decoding that part gives: HWC, and upright.
 Shape shape_of(const Header& header, Box part, Mode mode);
 
+// As stored_part, for a kernel. Throws unless it suits `image`, as the caller's bytes may have
+// changed.
+Box part_for(const Header& header, View box, Mode mode, View image);
+
 struct File {
   // Throws unless `data` begins as a JPEG or PNG file does.
   explicit File(View data);
+
+  [[nodiscard]] Header peek(bool orient) const;
 
   // Writes the compact pixels of `image`, whose own memory may be on a device, to `to`.
   void decode(Mode mode, bool orient, View box, View image, uint8_t* to) const;

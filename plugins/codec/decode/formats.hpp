@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "common/box.hpp"
@@ -20,6 +21,7 @@ struct Header {
   int orientation = 1;  // EXIF's, 1 to 8
 
   [[nodiscard]] Box whole() const { return {0, 0, height, width}; }
+  bool operator==(const Header&) const = default;
 };
 
 enum class Pixels : uint8_t {
@@ -29,11 +31,14 @@ enum class Pixels : uint8_t {
 };
 
 struct Format {
+  const char* name;  // "a PNG"
   Header (*read_header)(Bytes file, bool wants_orientation);
   // Writes compact rows.
   void (*decode)(Bytes file, Pixels pixels, uint8_t* to);
   // Optional: the same for a part, with less work. False, and does nothing, where it cannot.
   bool (*decode_part)(Bytes file, Pixels pixels, const Box& part, uint8_t* to) = nullptr;
+  // Optional: the header of an ordinary file, quickly. The file may still prove bad.
+  std::optional<Header> (*peek)(Bytes file, bool wants_orientation) = nullptr;
 };
 
 extern const Format kJpeg;

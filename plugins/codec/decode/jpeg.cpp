@@ -1,14 +1,11 @@
 #include <cstring>
 #include <memory>
-#include <string>
 
 #include "codec/decode/jpeg_reader.hpp"
 #include "codec/decode/orientation.hpp"
 
 namespace od::codec {
 namespace {
-
-using namespace std::string_view_literals;
 
 Header read_header(Bytes file, bool wants_orientation) {
   return JpegReader(file, wants_orientation).header();
@@ -104,8 +101,6 @@ bool decode_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
 }  // namespace
 
 boolean JpegReader::on_metadata(j_decompress_ptr codec) {
-  constexpr std::string_view kExif = "Exif\0\0"sv;
-  constexpr std::string_view kXmp = "http://ns.adobe.com/xap/1.0/\0"sv;
   auto& reader = *static_cast<JpegReader*>(codec->client_data);
   Escape& escape = reader.errors_.escape;
   jpeg_source_mgr& source = *codec->src;
@@ -114,19 +109,16 @@ boolean JpegReader::on_metadata(j_decompress_ptr codec) {
   if (length > rest.size()) escape.jump("the file is truncated");
   source.next_input_byte += length;
   source.bytes_in_buffer -= length;
-  const std::string_view data = as_text(rest.subspan(2, length - 2));
-  if (data.starts_with(kXmp)) reader.xmp_ = data;
-  if (data.starts_with(kExif)) escape.allocate([&] { reader.exif_ += data.substr(kExif.size()); });
+  escape.allocate([&] { reader.metadata_.add(as_text(rest.subspan(2, length - 2))); });
   return TRUE;
 }
 
 Header JpegReader::header() const {
   const bool has_colour = info.num_components > 1;
-  return {info.image_height,  info.image_width,
-          has_colour ? 3 : 1, 1,
-          has_colour,         find_orientation(exif_, xmp_)};
+  return {info.image_height, info.image_width,       has_colour ? 3 : 1, 1,
+          has_colour,        metadata_.orientation()};
 }
 
-const Format kJpeg{read_header, decode, decode_part};
+const Format kJpeg{"a JPEG", read_header, decode, decode_part, peek_jpeg};
 
 }  // namespace od::codec

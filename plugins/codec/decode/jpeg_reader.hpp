@@ -1,7 +1,7 @@
 // libjpeg's decoder, once it has read a file up to the first scan's data.
 #pragma once
 
-#include "codec/decode/formats.hpp"
+#include "codec/decode/jpeg_markers.hpp"
 #include "codec/libjpeg.hpp"
 
 namespace od::codec {
@@ -44,9 +44,6 @@ class JpegReader {
   // The orientation is 1 unless the metadata was kept.
   [[nodiscard]] Header header() const;
 
-  // Whether libjpeg has passed over something that the standard does not allow.
-  [[nodiscard]] bool is_odd() const { return is_odd_; }
-
   // Whether it is a single Huffman-coded scan, which is read only as far as its rows are asked for.
   [[nodiscard]] bool is_one_pass() const { return is_one_pass_; }
 
@@ -67,7 +64,6 @@ class JpegReader {
                              code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL ||
                              code == JWRN_BOGUS_PROGRESSION ||
                              (code == JWRN_JPEG_EOF && reader.is_one_pass_);
-    reader.is_odd_ = true;
     if (is_harmless) return;
     if (reader.has_run_out_) reader.errors_.escape.jump("the file is truncated");
     JpegErrors::stop(codec);
@@ -85,11 +81,9 @@ class JpegReader {
 
   JpegErrors errors_{OD_ERROR_DATA, "cannot decode the JPEG: "};
   jpeg_progress_mgr progress_{};
-  std::string exif_;
-  std::string_view xmp_;
+  JpegMetadata metadata_;
   bool is_one_pass_ = false;
   bool has_run_out_ = false;
-  bool is_odd_ = false;
 };
 
 }  // namespace od::codec

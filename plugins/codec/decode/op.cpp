@@ -1,6 +1,4 @@
-#include <memory>
-
-#include "codec/decode/cuda/kernel.hpp"
+#include "codec/decode/batch.hpp"
 #include "codec/decode/file.hpp"
 #include "codec/ops.hpp"
 
@@ -13,8 +11,7 @@ constexpr const char* kPngExample =
     "86,0,0,0,11,73,68,65,84,120,218,99,16,248,0,0,1,19,1,1,230,255,17,27,0,0,0,0,73,69,78,68,174,"
     "66,96,130";
 
-// Gray, of 64x67 pixels. Its blocks are flat, so that every decoder gives the same bytes, and a
-// check needs no tolerance for the hardware's.
+// Gray, of 64x67 pixels.
 constexpr const char* kJpegExample =
     "uint8[226]=255,216,255,224,0,16,74,70,73,70,0,1,1,0,0,1,0,1,0,0,255,219,0,67,0,8,8,8,8,8,8,8,"
     "8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,8,"
@@ -26,8 +23,7 @@ constexpr const char* kJpegExample =
 
 Shape decoded_shape(In<uint8_t> data, Input box, Mode mode, bool orient, bool /*exact*/,
                     int64_t max_pixels) {
-  const File file(data);
-  const Header header = file.format->read_header(file.bytes, orient);
+  const Header header = File(data).peek(orient);
   if (header.height * header.width > max_pixels) {
     fail(OD_ERROR_DATA, "the image is ", header.height, "x", header.width, ", over the limit of ",
          max_pixels, " pixels; raise attribute 'max_pixels' to decode it");
@@ -37,27 +33,6 @@ Shape decoded_shape(In<uint8_t> data, Input box, Mode mode, bool orient, bool /*
 
 void decode_cpu(In<uint8_t> data, Input box, Output image, Mode mode, bool orient) {
   File(data).decode(mode, orient, box, image, image.data<uint8_t>());
-}
-
-// Each thread decodes an image, and queues its upload while the others go on.
-[[maybe_unused]] void decode_and_copy(Call call, Mode mode, bool orient) {
-  const auto& calls =
-      *static_cast<const od_calls_extension*>(call.get()->host->extension(OD_CALLS_EXTENSION, 1));
-  const od_stream stream{sizeof(od_stream), call.device(), call.stream(), 0};
-  const auto decode = [&](int64_t sample) {
-    const Output image = call.output(0, sample);
-    const auto pixels = std::make_unique_for_overwrite<uint8_t[]>(image.bytes());
-    File(call.input(0, sample)).decode(mode, orient, call.input(1, sample), image, pixels.get());
-    od_tensor decoded{image.get()->version, nullptr, nullptr, 0, image.get()->dl_tensor};
-    decoded.dl_tensor.data = pixels.get();
-    decoded.dl_tensor.device = {kDLCPU, 0};
-    decoded.dl_tensor.byte_offset = 0;
-    const od_status status = calls.tensor_copy(image.get(), &decoded, &stream);
-    if (status != OD_OK) fail(status, calls.last_error()->message);
-  };
-  call.parallel_for(call.batch_size(), 1, [&](int64_t begin, int64_t end) {
-    for (; begin < end; ++begin) (void)guarded(call.get(), begin, [&] { decode(begin); });
-  });
 }
 
 }  // namespace
@@ -79,22 +54,21 @@ Op decode_op() {
                         "Pillow's weights; unchanged keeps the channels, alpha and 16 bits.",
                  .choices = {"rgb", "gray", "unchanged"}})
           .attr("orient", true, {.doc = "Turns the image upright by its EXIF or XMP orientation."})
-          .attr("exact", true,
-                {.doc = "With false, a GPU's JPEG hardware may give slightly other pixels."})
+          .attr(
+              "exact", true,
+              {.doc = "False would allow a faster decoder with other pixels, but none is faster."})
           .attr("max_pixels", int64_t{1} << 28,
                 {.doc = "Larger images are refused.", .range = {{1, 0x1p48}}})
           .shapes<decoded_shape>()
           .example(kPngExample)
-          .example(kJpegExample, "exact=false")
+          .example(kJpegExample)
           .cpu<decode_cpu>();
+  [[maybe_unused]] constexpr uint64_t kTraits = OD_KERNEL_BATCH | OD_KERNEL_FINISHES_OTHERS;
 #if OPDOCK_CUDA
-  decode.cuda<decode_cuda>({.traits = OD_KERNEL_BATCH | OD_KERNEL_FINISHES_OTHERS});
+  decode.cuda<decode_batch>({.traits = kTraits});
 #endif
 #if OPDOCK_VULKAN
-  decode.vulkan<decode_and_copy>({.traits = OD_KERNEL_BATCH | OD_KERNEL_FINISHES_OTHERS});
-#endif
-#if OPDOCK_HAS_NVJPEG
-  decode.describe()->destroy = [](void* /*data*/) { release_hardware(); };
+  decode.vulkan<decode_batch>({.traits = kTraits});
 #endif
   return decode;
 }

@@ -105,6 +105,6 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
 
 }  // namespace
 
-const Format kPng{read_header, decode};
+const Format kPng{"a PNG", read_header, decode};
 
 }  // namespace od::codec

@@ -107,7 +107,7 @@ void pad(Call call, Input x, Dims /*size*/, double value) {
 
 Op crop_op() {
   Arg box = kBoxArg;
-  box.flags |= OD_ARG_SETS_SHAPE;
+  box.flags |= OD_ARG_SETS_SHAPE | OD_ARG_CROPS_INPUT | OD_ARG_CROPS_OUTPUT;
   Op described =
       op("crop", "Copies a box of an image, or its centre.")
           .input("x", kImageArg)

@@ -23,12 +23,12 @@ Op& add_filter_attr(Op& op) {
   return op.attr("filter", "bilinear", {.choices = {"bilinear", "bicubic", "nearest"}});
 }
 
-// Whether the Vulkan kernel takes the call. size_of(x) gives an output's height and width.
+// Whether the Vulkan kernel takes the call. size_of(x, sample) gives an output's height and width.
 template <class SizeOf>
 const char* vulkan_refusal(Call call, const SizeOf& size_of) {
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     const Images x(call.input(0, sample));
-    const auto [height, width] = size_of(x);
+    const auto [height, width] = size_of(x, sample);
     if (std::max({x.height, x.width, height, width}) > kLongestVulkanSide) {
       return "a side is longer than 2^21 pixels";
     }
@@ -36,12 +36,14 @@ const char* vulkan_refusal(Call call, const SizeOf& size_of) {
   return vulkan::needs_baseline(call);
 }
 
+constexpr Arg kCroppingBoxArg{kBoxArg.doc, kBoxArg.dtypes, kBoxArg.flags | OD_ARG_CROPS_INPUT};
+
 // ---- resize ----
 
+constexpr int kShapeAttr = 4;
+
 void prepare_resize(std::optional<Dims> size, std::optional<int64_t> shorter) {
-  if (size.has_value() == shorter.has_value()) {
-    fail(OD_ERROR_VALUE, "give either attribute 'size' or 'shorter'", size ? ", not both" : "");
-  }
+  if (size && shorter) fail(OD_ERROR_VALUE, "give either attribute 'size' or 'shorter', not both");
   if (size) check_size(*size);
 }
 
@@ -53,9 +55,19 @@ Size with_shorter(const Images& x, int64_t side) {
   return x.height == least ? Size{side, longer} : Size{longer, side};
 }
 
-Shape resized_shape(Input x, std::optional<Dims> size, std::optional<int64_t> shorter) {
+Shape resized_shape(Call call, Input x, Input box, Input flag, std::optional<Dims> size,
+                    std::optional<int64_t> shorter) {
   check_source(x);
+  const od_value& own = call.attr(kShapeAttr);
+  if ((own.count != 0) == (size || shorter)) {
+    fail(OD_ERROR_VALUE, "give either attribute 'size' or 'shorter'",
+         own.count != 0 ? ", or else 'shape'" : ", by name");
+  }
+  check_box_and_flag(x, box, flag);
+  if (own.count != 0 && own.type == OD_VALUE_NONE) return {};
+  if (own.count != 0) check_size(size.emplace(own.integers, 2));
   if (size) return with_size(x, (*size)[0], (*size)[1]);
+  if (box) fail(OD_ERROR_VALUE, "with attribute 'shorter' it takes no box; use image.crop first");
   const Images images(x);
   const int64_t side = shorter.value_or(1);
   const auto [height, width] = with_shorter(images, side);
@@ -68,9 +80,9 @@ Shape resized_shape(Input x, std::optional<Dims> size, std::optional<int64_t> sh
 }
 
 [[maybe_unused]] const char* takes_resize(Call call) {
-  const od_value& size = call.attr(0);
-  return vulkan_refusal(call, [&](const Images& x) {
-    if (size.type == OD_VALUE_NONE) return with_shorter(x, call.attr(1).integer);
+  return vulkan_refusal(call, [&](const Images& x, int64_t sample) {
+    if (call.attr(1).type != OD_VALUE_NONE) return with_shorter(x, call.attr(1).integer);
+    const od_value& size = call.attr(call.attr(0).type != OD_VALUE_NONE ? 0 : kShapeAttr, sample);
     return Size{size.integers[0], size.integers[1]};
   });
 }
@@ -79,7 +91,8 @@ template <Resize kResize, FitsTiles kFits>
 void resize(Call call, Input x, std::optional<Dims> /*size*/, std::optional<int64_t> /*shorter*/,
             Filter filter, bool antialias) {
   const Sampling sampling{filter, antialias || filter == Filter::kNearest};
-  resize_in_passes(call, regions_of(call, {}), {sampling, x.item_size() == 1}, kResize, kFits);
+  resize_in_passes(call, regions_of(call, {.box = 1, .flag = 2}), {sampling, x.item_size() == 1},
+                   kResize, kFits);
 }
 
 // ---- resize_normalize ----
@@ -98,7 +111,7 @@ Shape fused_shape(Input x, Input box, Input flag, Dims size, State<Resizing> res
 
 [[maybe_unused]] const char* takes_fused(Call call) {
   const int64_t* size = call.attr(0).integers;
-  return vulkan_refusal(call, [size](const Images&) { return Size{size[0], size[1]}; });
+  return vulkan_refusal(call, [size](const Images&, int64_t) { return Size{size[0], size[1]}; });
 }
 
 template <Resize kResize, FitsTiles kFits>
@@ -113,8 +126,11 @@ void resize_normalize(Call call, Input x, State<Resizing> state) {
 
 Op resize_op() {
   Op described =
-      op("resize", "Resizes each channel, as Pillow does.")
+      op("resize", "Resizes each channel, as Pillow does; also a box of it, and flipped.")
+          .version(2)
           .input("x", kImageArg)
+          .input("box", kCroppingBoxArg)
+          .input("flag", kFlagArg)
           .output("y")
           .optional<Dims>("size", size_attr("Height and width."))
           .optional<int64_t>("shorter", {.doc = "Instead of a size: the shorter side. The longer "
@@ -123,10 +139,16 @@ Op resize_op() {
   add_filter_attr(described)
       .attr("antialias", true,
             {.doc = "Without it, bilinear and bicubic sample as OpenCV does. Nearest ignores it."})
+      .optional<Dims>("shape",
+                      {.doc = "Instead of a size: one that may differ from sample to sample.",
+                       .range = {{1, kMostPixels}},
+                       .count = {2, 2},
+                       .variable = true})
       .prepare<prepare_resize>()
       .shapes<resized_shape>()
       .tolerance(1e-5, 1e-5)
       .example("uint8[48,64,3]", "size=20,31")
+      .example("uint8[48,64,3] int32[4]=5,7,30,41 bool[]=1", "shape=24,24")
       .example("uint8[37,53]", "shorter=50 filter=bicubic antialias=false")
       .example("float32[2,37,53,4]", "size=64,9 filter=bicubic");
   return add_kernels<
@@ -136,13 +158,12 @@ Op resize_op() {
 }
 
 Op resize_normalize_op() {
-  Op described =
-      op("resize_normalize", "Crops, resizes, flips and normalizes, in one pass.")
-          .input("x", kImageArg)
-          .input("box", {kBoxArg.doc, kBoxArg.dtypes, kBoxArg.flags | OD_ARG_CROPS_INPUT})
-          .input("flag", kFlagArg)
-          .output("y")
-          .required<Dims>("size", size_attr("Height and width."));
+  Op described = op("resize_normalize", "Crops, resizes, flips and normalizes, in one pass.")
+                     .input("x", kImageArg)
+                     .input("box", kCroppingBoxArg)
+                     .input("flag", kFlagArg)
+                     .output("y")
+                     .required<Dims>("size", size_attr("Height and width."));
   add_format_attrs(add_filter_attr(add_statistics_attrs(described)))
       .prepare<prepare_fused>()
       .shapes<fused_shape>()

@@ -5,8 +5,11 @@
 // docs/development.md has an example.
 #pragma once
 
+#include <opdock/philox.h>
+
 #include <cmath>
 #include <numbers>
+#include <opdock/cpp/indexer.hpp>
 
 #include "image/kernels.hpp"
 #include "image/regions.hpp"

@@ -156,6 +156,14 @@ void boxes_on_gpu(Call call, const Program& program, const Recipe& recipe) {
   });
 }
 
+void taps_on_gpu(Call call, const Program& program, const Recipe& recipe) {
+  queue(call, program, recipe, 1, [](Launcher& launcher, const Sample& sample) {
+    const Cut cut{divide_up(sample.x.row_elements(), kTapColumns), divide_up(sample.x.height, 8),
+                  1};
+    launcher.add(0, for_any_channels(kApply, sample), job_for(sample, cut), sample.x.count);
+  });
+}
+
 // A job for each run of images that have one filter.
 void gather_on_gpu(Call call, const Program& program, const Recipe& recipe) {
   const int64_t rounds = rounds_for(call, kMostTiles);

@@ -7,7 +7,8 @@ namespace od::kit {
 
 using GpuEngine = void(Call call, const Program& program, const Recipe& recipe);
 
-GpuEngine map_elements_on_gpu, map_pixels_on_gpu, look_up_on_gpu, reduce_on_gpu, stencil_on_gpu;
+GpuEngine map_elements_on_gpu, map_pixels_on_gpu, look_up_on_gpu, reduce_on_gpu, stencil_on_gpu,
+    taps_on_gpu;
 // The Params of these start with an int: the box's reach, and the filter.
 GpuEngine boxes_on_gpu, gather_on_gpu;
 

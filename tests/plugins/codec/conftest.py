@@ -62,16 +62,13 @@ def oriented(saved):
 
 @pytest.fixture(scope="session")
 def host_files(saved, oriented, photo):
-    """A file of each kind that JPEG hardware is not given."""
+    """A file of each kind that a GPU leaves to the host."""
     options = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_411]
     return [
         saved(photo, "JPEG", progressive=True),
         saved(photo.convert("CMYK"), "JPEG"),
         saved(photo, "JPEG", keep_rgb=True),
         cv2.imencode(".jpg", np.asarray(photo), options)[1].tobytes(),
-        saved(photo, "JPEG")[:-2],
-        saved(photo.resize((1, 1)), "JPEG"),
-        oriented(photo.resize((200, 63)), "JPEG", 6),
         saved(photo.convert("P"), "PNG"),
         oriented(photo.convert("RGBA"), "PNG", 7),
     ]

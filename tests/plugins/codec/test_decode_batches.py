@@ -1,4 +1,4 @@
-"""Batches that the host decodes have Pillow's pixels on every device, with no fallback."""
+"""Batches have Pillow's pixels on every device, with no fallback."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -35,9 +35,9 @@ def test_every_kind_in_one_batch(decode, pillow, saved, oriented, photo, host_fi
     assert_all_equal(decode(files, mode=mode), [pillow(file, mode) for file in files])
 
 
-@pytest.mark.filterwarnings("ignore:.*decodes on the host")
-def test_what_no_hardware_takes_is_exact_anyway(decode, pillow, host_files):
-    assert_all_equal(decode(host_files, exact=False), map(pillow, host_files))
+def test_exact_false_gives_the_same(decode, pillow, saved, photo, host_files):
+    files = [saved(photo, "JPEG"), *host_files]
+    assert_all_equal(decode(files, exact=False), map(pillow, files))
 
 
 def test_sixteen_bits(decode, saved, rng):
@@ -50,7 +50,7 @@ def test_sixteen_bits(decode, saved, rng):
 @pytest.mark.parametrize("is_ragged", [False, True])
 def test_a_batch_of_many_uploads(decode, pillow, saved, landscape, threads, is_ragged):
     images = [landscape(375 - n * is_ragged, 499).rotate(n) for n in range(24)]
-    files = [saved(image, "JPEG") for image in images]
+    files = [saved(image, "JPEG", progressive=True) for image in images]
     od.set_num_threads(threads)
     try:
         assert_all_equal(decode(files), map(pillow, files))
@@ -72,10 +72,8 @@ def test_bytes_with_a_stride(pillow, saved, photo, device):
     assert_array_equal(od.from_dlpack(image).numpy(), pillow(file), strict=True)
 
 
-@pytest.mark.filterwarnings("ignore:.*decodes on the host")
-@pytest.mark.parametrize("exact", [True, False])
 @pytest.mark.parametrize("damage", ["no image", "cut header", "cut JPEG", "cut PNG", "no restart"])
-def test_damage_names_its_samples_and_the_next_batch_works(decode, saved, photo, damage, exact):
+def test_damage_names_its_samples_and_the_next_batch_works(decode, saved, photo, damage):
     good = saved(photo, "JPEG")
     bad = {
         "no image": b"hello",
@@ -84,11 +82,11 @@ def test_damage_names_its_samples_and_the_next_batch_works(decode, saved, photo,
         "cut PNG": saved(photo, "PNG")[:-200],
         "no restart": saved(photo, "JPEG", restart_marker_rows=1).replace(b"\xff\xd1", b""),
     }[damage]
-    before = decode([good] * 3, exact=exact)
+    before = decode([good] * 3)
     with pytest.raises(od.DataError, match=r"codec\.decode: sample 1: ") as caught:
-        decode([good, bad, good, bad], exact=exact)
+        decode([good, bad, good, bad])
     assert [error.sample for error in caught.value.errors] == [1, 3]
-    assert_all_equal(decode([good] * 3, exact=exact), before)
+    assert_all_equal(decode([good] * 3), before)
 
 
 def test_threads_share_a_prepared_operator(pillow, saved, landscape, device):
@@ -108,12 +106,3 @@ def test_content_tells_the_format(opdock, saved, photo, device):
     Path("photo.jpg").write_bytes(saved(photo, "PNG"))
     options = ["--device", device, "--fallback", "error"]
     assert_array_equal(opdock.run("codec.decode", "photo.jpg", options=options), photo)
-
-
-@pytest.mark.parametrize("setting", ["off", "/nowhere/libnvjpeg.so"])
-def test_a_missing_nvjpeg_costs_only_speed(opdock, pillow, rocket, cuda, setting):
-    run = ["run", "codec.decode exact=false", rocket, "-o", "y.npy", "--device", cuda]
-    warnings = opdock.having(OPDOCK_NVJPEG=setting)(*run).stderr
-    assert_array_equal(np.load("y.npy"), pillow(rocket.read_bytes()), strict=True)
-    if "built without" not in warnings:
-        assert warnings == "" if setting == "off" else warnings.count(setting) == 1

@@ -42,13 +42,12 @@ def test_each_sampling(rng, sampling, size, restarts):
 
 
 @pytest.mark.parametrize("mode", ["rgb", "gray", "unchanged"])
-@pytest.mark.parametrize("exact", [True, False])
-def test_each_kind_of_file(rng, host_files, saved, oriented, photo, device, mode, exact):
+def test_each_kind_of_file(rng, host_files, saved, oriented, photo, device, mode):
     files = [saved(photo.convert("L"), "JPEG"), *(oriented(photo, "JPEG", k) for k in range(1, 9))]
     if mode == "unchanged":
         files.append(saved(Image.frombytes("I;16", (9, 7), rng.bytes(126)), "PNG"))
     for file in host_files + files:
-        check(rng, file, 6, mode=mode, exact=exact, device=device)
+        check(rng, file, 6, mode=mode, device=device)
 
 
 @pytest.mark.parametrize("sampling", [0, 1, 2, "gray"])

@@ -103,7 +103,12 @@ class Tests {
   }
 
   void batch() const {
-    plain();
+    try {
+      plain();
+    } catch (const Error& error) {
+      if ((subject_.desc().flags & OD_OP_WHOLE_BATCH) == 0 || error.code() != OD_ERROR_VALUE) throw;
+      skip("its samples do not suit each other");
+    }
     if (!has_independent_samples()) return;
     expect(run({}), one_by_one([&](size_t sample) { return subject_.only(sample); }), Kind::kBatch,
            "beside that sample alone");

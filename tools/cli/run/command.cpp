@@ -118,11 +118,19 @@ void run_program(const RunArguments& arguments) {
   const DLDevice device = from_command_line([&] { return find_device(arguments.device); });
   if (!names_graph(arguments.program)) refuse_stray_attributes(arguments);
   const bool into_folder = runs_into_folder(arguments);
-  const Counts files = into_folder ? Counts{1, std::nullopt}
-                                   : Counts{arguments.inputs.size(), arguments.outputs.size()};
-  const Program program = names_graph(arguments.program)
-                              ? load_program(arguments.program, device, files)
-                              : plan_chain(arguments.program, device, files);
+  Counts files = into_folder ? Counts{1, std::nullopt, true}
+                             : Counts{arguments.inputs.size(), arguments.outputs.size()};
+  if (arguments.preview > 0) {
+    if (into_folder || arguments.outputs.size() != 1) misuse("--preview takes one file after -o");
+    files.outputs.reset();
+  }
+  Program program = names_graph(arguments.program) ? load_program(arguments.program, device, files)
+                                                   : plan_chain(arguments.program, device, files);
+  if (arguments.preview > 0) {
+    if (program.batch_size != 1) misuse("--preview takes the files of one sample");
+    program.outputs = {{0, 0, false, false}};
+    program.is_preview = true;
+  }
   const Runner runner(arguments);
   Reader reader(runner, program, arguments.decode);
   Encoder encoder(runner, program, arguments.encode);

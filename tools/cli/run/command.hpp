@@ -17,6 +17,7 @@ struct RunArguments {
   bool explain = false;
   int32_t threads = 0;  // 0 leaves the library's default
   std::optional<uint64_t> seed;
+  int32_t preview = 0;  // the samples of a contact sheet, which is then the only output
   std::string decode, encode;
   std::optional<std::string> format, trace;
 };

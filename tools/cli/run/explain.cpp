@@ -28,6 +28,8 @@ std::string explain_node(const od_graph_step& step, DLDevice of_run, std::string
     lines += text("  copy: ", copy->argument, ": ", route(copy->bytes, copy->from, copy->to), " (",
                   copy->reason, ")\n");
   }
+  for (const od_count* count : Items(call.counts))
+    lines += text("  count: ", count->amount, " ", count->what, "\n");
   for (const od_shape* result : Items(step.results)) {
     lines += text("  output: ", name_of(result->dtype), " ",
                   shape_text(Dims(result->dims, result->ndim)), "\n");
@@ -42,9 +44,10 @@ std::string explain_run(const od_graph_plan& plan, std::string_view file) {
   for (const od_graph_step* step : Items(plan.steps)) {
     if (step->kind == OD_STEP_TRANSFER) {
       lines += explain_transfer(step->reason, step->bytes, step->from, step->device);
-    } else {
-      lines += step->call != nullptr ? explain_node(*step, plan.device, file)
-                                     : text(step->name, " finds its shapes, and crops later\n");
+    } else if (step->kind == OD_STEP_SHAPES) {
+      lines += text(step->name, " finds its shapes, and crops later\n");
+    } else if (step->call != nullptr) {
+      lines += explain_node(*step, plan.device, file);
     }
   }
   return lines;

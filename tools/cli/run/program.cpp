@@ -72,7 +72,7 @@ Program load_program(const std::string& path, DLDevice device, Counts files) {
 }
 
 std::string Counts::describe_inputs() const {
-  return outputs
+  return !is_into_folder
              ? text("the command names ", count_of(inputs, "file"),
                     inputs > 1 && outputs == 1 ? "; to run each by itself, give -o a folder/" : "")
              : "with an output folder each file is run by itself";

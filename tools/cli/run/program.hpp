@@ -26,12 +26,14 @@ struct Program {
   size_t batch_size = 1;
   std::vector<Slot> inputs = {}, outputs = {};  // one for each file, in their order
   std::string encodes_to = {};  // the format, for a chain that ends with codec.encode
+  bool is_preview = false;      // its one output is a contact sheet
 };
 
 // How many files the command names.
 struct Counts {
   size_t inputs;
-  std::optional<size_t> outputs;  // a folder takes any number
+  std::optional<size_t> outputs;  // a folder or a preview takes any number
+  bool is_into_folder = false;
 
   [[nodiscard]] std::string describe_inputs() const;
 };

@@ -29,7 +29,12 @@ std::vector<Tensor> Runner::run(const Program& program, const std::vector<Tensor
   options.flags = OD_GRAPH_LEAVE_OUTPUTS;
   options.key = seed_ ? &key : nullptr;
   options.account = explains_ ? &account : nullptr;
-  std::vector<Tensor> outputs = program.graph.run_batch(batches, options);
+  std::vector<Tensor> outputs;
+  if (program.is_preview) {
+    outputs.push_back(program.graph.preview({inputs.begin(), inputs.end()}, preview_, options));
+  } else {
+    outputs = program.graph.run_batch(batches, options);
+  }
   outputs.resize(program.outputs.size());
   if (const GraphPlan plan{account}) print(explain_run(*plan, subject.file));
   return outputs;

@@ -9,7 +9,10 @@ namespace od::cli {
 class Runner {
  public:
   explicit Runner(const RunArguments& arguments)
-      : fallback_(arguments.fallback), seed_(arguments.seed), explains_(arguments.explain) {}
+      : fallback_(arguments.fallback),
+        seed_(arguments.seed),
+        preview_(arguments.preview),
+        explains_(arguments.explain) {}
 
   struct Subject {
     std::string_view file = {};  // the one that a codec's program is for
@@ -26,6 +29,7 @@ class Runner {
  private:
   int32_t fallback_;
   std::optional<uint64_t> seed_;
+  int32_t preview_;
   bool explains_;
 };
 

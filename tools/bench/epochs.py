@@ -1,0 +1,28 @@
+"""How a loader is timed."""
+
+import statistics
+import time
+
+import opdock as od
+from loader_peers import BATCH, Epoch, Files
+from report import Row
+
+
+def batch_ms(epoch: Epoch) -> float:
+    """Over whole epochs, with their start and end. The first warms up."""
+    times = []
+    for _ in range(1 + 3):
+        start = time.perf_counter()
+        batches = epoch()
+        times.append((time.perf_counter() - start) * 1e3 / batches)
+    return statistics.median(times[1:])
+
+
+def epoch_of(files: Files, device: str) -> Files:
+    """Enough for about half a second, or for three batches on each of a peer's workers."""
+    count = BATCH * (3 * od.num_threads() if device == "cpu" else 200)
+    return (files * (count // len(files) + 1))[:count]
+
+
+def reaches(row: Row, rate: int) -> Row:
+    return row.judge(row.result, f"{rate:,}", BATCH / row.ours * 1e3 >= rate)
