@@ -5,6 +5,7 @@ shared_module('histogram', 'cpp_plugin/histogram.cpp', name_prefix: '', dependen
 executable('dlopen_host', 'hosts/dlopen_host.c', dependencies: [abi_dep, dependency('dl')])
 executable('host', 'hosts/host.cpp', dependencies: opdock_dep)
 executable('run_graph', 'imagenet/run_graph.c', dependencies: opdock_dep)
+executable('serve', 'serving/serve.cpp', dependencies: opdock_dep)
 if have_cuda
   shared_module(
     'blend',

@@ -1,7 +1,4 @@
 hwy_dep = dependency('libhwy', version: '>=1.0', include_type: 'system')
-jpeg_dep = dependency('libjpeg', include_type: 'system')
-png_dep = dependency('libpng', version: '>=1.6', include_type: 'system')
-zlib_dep = dependency('zlib', include_type: 'system')
 
 plugin_args = [
   f'-DOPDOCK_VERSION="@version@"',
@@ -33,6 +30,7 @@ package_from_plugins = fs.relative_to(
 )
 
 subdir('kit')
+subdir('codec')
 
 first_party = {
   'core': {
@@ -70,14 +68,21 @@ first_party = {
       'image/blur/cpu.cpp',
       'image/blur/op.cpp',
       'image/blur/taps.cpp',
+      'image/general.cpp',
       'image/images.cpp',
+      'image/move/batches.cpp',
+      'image/move/channels.cpp',
+      'image/move/masks.cpp',
+      'image/move/window.cpp',
       'image/normalize/cpu.cpp',
       'image/normalize/op.cpp',
       'image/normalize/scaling.cpp',
+      'image/place/any.cpp',
       'image/place/cpu.cpp',
       'image/place/ops.cpp',
       'image/plugin.cpp',
       'image/regions.cpp',
+      'image/resize/any.cpp',
       'image/resize/cpu.cpp',
       'image/resize/cpu_simd.cpp',
       'image/resize/cpu_wide.cpp',
@@ -106,33 +111,20 @@ first_party = {
     'deps': [copy_dep, kit_dep],
   },
   'codec': {
-    'cpu': files(
-      'codec/decode/batch.cpp',
-      'codec/decode/device/plan.cpp',
-      'codec/decode/device/waves.cpp',
-      'codec/decode/file.cpp',
-      'codec/decode/host_batch.cpp',
-      'codec/decode/jpeg.cpp',
-      'codec/decode/jpeg_markers.cpp',
-      'codec/decode/op.cpp',
-      'codec/decode/orientation.cpp',
-      'codec/decode/png.cpp',
-      'codec/decode/png_metadata.cpp',
-      'codec/encode/jpeg.cpp',
-      'codec/encode/op.cpp',
-      'codec/encode/png.cpp',
-      'codec/plugin.cpp',
-    ),
+    'cpu': codec_sources + decoder_sources,
     'cuda': files('codec/decode/device/kernels.cu', 'codec/decode/host_batch_cuda.cpp'),
     'vulkan': [],
-    'deps': [jpeg_dep, png_dep, zlib_dep, kernel_text_dep],
+    'deps': [format_deps, kernel_text_dep],
   },
+  'boxes': {'cpu': files('boxes/plugin.cpp'), 'cuda': [], 'deps': []},
+  'points': {'cpu': files('points/plugin.cpp'), 'cuda': [], 'deps': []},
   'random': {
     'cpu': files(
       'random/box_sampler.cpp',
       'random/coin/op.cpp',
       'random/crop_box/op.cpp',
       'random/erase_box/op.cpp',
+      'random/iou_crop/op.cpp',
       'random/numbers/distributions.cpp',
       'random/numbers/ops.cpp',
       'random/plugin.cpp',

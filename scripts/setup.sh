@@ -5,6 +5,7 @@ SYSTEM_PACKAGES=(
   ccache doctest-dev g++ glslang-tools libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libpng-dev
   libvulkan-dev nlohmann-json3-dev pkg-config python3 python3-dev python3-venv zlib1g-dev
 )
+FORMAT_PACKAGES=(libavif-dev libgif-dev libtiff-dev libwebp-dev)
 # A Vulkan driver that runs on the CPU, the layer that checks each call, and a disassembler.
 VULKAN_TOOLS=(mesa-vulkan-drivers spirv-tools vulkan-validationlayers)
 # For the tests of the ABI and of the installed package.
@@ -58,7 +59,7 @@ name_what_is_missing() {
 
 # Installs SYSTEM_PACKAGES and its arguments. Without apt, the tests that lack one of those skip.
 need_system() {
-  local SYSTEM_PACKAGES=("${SYSTEM_PACKAGES[@]}" "$@")
+  local SYSTEM_PACKAGES=("${SYSTEM_PACKAGES[@]}" "${FORMAT_PACKAGES[@]}" "$@")
   if have apt-get && have dpkg-query; then install_with_apt; else name_what_is_missing; fi
 }
 
@@ -85,3 +86,15 @@ need_python() {
 }
 
 has_gpu() { have nvidia-smi && nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }
+
+# The wheel takes these from conda-forge: Debian 12 has libjpeg-turbo 2.1, and a libtiff that needs
+# JBIG-KIT, which is under the GPL.
+use_wheel_libraries() {
+  local folder=$PWD/.venv/wheel-libraries
+  if [[ ! -f $folder/lib/libtiff.so ]]; then
+    have micromamba || die "the wheel needs micromamba, to fetch libraries from conda-forge"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge 'libjpeg-turbo>=3' \
+      libtiff zlib zstd liblzma-devel >/dev/null
+  fi
+  export PKG_CONFIG_PATH=$folder/lib/pkgconfig OPDOCK_WHEEL_LIBRARIES=$folder
+}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import opdock as od
 
-PLUGINS = ("codec", "core", "image", "random")
+PLUGINS = ("boxes", "codec", "core", "image", "points", "random")
 HEADING = """\
 # Operator reference
 

@@ -139,7 +139,10 @@ enum {
   OD_OP_SERIAL = 1 << 3,
   /* A sample's result depends on the others of its batch, so a graph never calls it on a part of
    * one. An operator with a per-batch output is treated so without this flag. Since 1.1. */
-  OD_OP_WHOLE_BATCH = 1 << 4
+  OD_OP_WHOLE_BATCH = 1 << 4,
+  /* A sample takes long however small it is, so the CPU's threads always share a batch. Since 1.1.
+   */
+  OD_OP_COSTLY = 1 << 5
 };
 
 typedef struct od_op_desc {

@@ -17,13 +17,22 @@ extern "C" {
 
 typedef struct od_source od_source;
 
+/* What a field holds. All but an array are uint8 with one axis, on the host. Since 1.1. */
+enum {
+  OD_FIELD_ARRAY = 0,
+  OD_FIELD_PATH = 1,  /* of a file, whose bytes take its place as an array */
+  OD_FIELD_TEXT = 2,  /* UTF-8 */
+  OD_FIELD_JSON = 3,  /* the same, of a JSON document */
+  OD_FIELD_OPAQUE = 4 /* whatever the source and the consumer agree on */
+};
+
 enum { OD_FOLDER_UNLABELLED = 1 << 0 /* takes all files below the root, and has no classes */ };
 
 /* The files below each folder in `root`, which is their class. Classes are numbered in the order of
  * their names' bytes. Links are followed. Left out are names that start with a dot, and the folders
  * of archivers and file systems, such as __MACOSX and lost+found. `extensions` are such as ".npy",
- * in any case; NULL is those of JPEG and PNG. A class without a file is an error, since it would
- * shift the labels after it. */
+ * in any case; NULL is those of the formats that opdock decodes. A class without a file is an
+ * error, since it would shift the labels after it. */
 OD_EXPORT od_status od_source_folder(const char* root, const char* const* extensions,
                                      uint32_t flags, od_source** source);
 
@@ -48,6 +57,15 @@ OD_EXPORT od_status od_source_folder_with(const char* root, const od_folder_opti
 OD_EXPORT od_status od_source_files(const char* const* paths, const int64_t* labels, int64_t count,
                                     od_source** source);
 
+/* The samples of uncompressed tar archives, in which members that share a name up to its first dot
+ * are a sample. A pattern is a path that may have `{000..127}`, `{a,b}`, `*` and `?`. Each of
+ * `fields` is an extension, or several such as "jpg;png", of which the first present is taken.
+ * "cls" is an int64, "txt" text, "json" JSON, "__key__" the sample's name, and any other a file's
+ * bytes. Both lists end with NULL. All headers are read now. A sample that lacks a field or is cut
+ * off, and the rest of a damaged archive, are each a bad sample. Since 1.1. */
+OD_EXPORT od_status od_source_tar(const char* const* patterns, const char* const* fields,
+                                  od_source** source);
+
 /* One sample of a pass over a callback source. */
 typedef struct od_sample {
   size_t size;
@@ -63,6 +81,7 @@ typedef struct od_sample {
   const char* payload_type;
   void* payload;
   void (*destroy_payload)(void* payload);
+  const int32_t* kinds; /* optional: OD_FIELD_* for each field. Since 1.1 */
 } od_sample;
 
 /* Its functions run one at a time. Those of one pass all run on one of the pass's threads. */
@@ -78,11 +97,42 @@ typedef struct od_source_desc {
 /* Such a source has no length, cannot be shuffled, and resumes by being read again. */
 OD_EXPORT od_status od_source_callback(const od_source_desc* desc, od_source** source);
 
+/* Some samples that are wanted of a dataset. */
+typedef struct od_request {
+  size_t size;
+  const int64_t* indices;
+  int64_t count;
+  uint64_t seed; /* the loader's */
+  /* The one that is wanted next. Fill it and call `take`, which copies it and moves on. With only
+   * a `message` it is a bad sample, which may be skipped. If `take` fails, return its status. */
+  od_sample* sample;
+  od_status (*take)(struct od_request* request);
+} od_request;
+
+/* Its functions run one at a time, on any thread. */
+typedef struct od_dataset_desc {
+  size_t size;
+  void* data;
+  int64_t count; /* of its samples */
+  /* Gives all that are wanted; or fails, and says why in `sample`. */
+  od_status (*get)(void* data, od_request* request);
+  void (*destroy)(void* data); /* optional; once, also if the source cannot be made */
+} od_dataset_desc;
+
+/* A source whose samples are asked for as they are needed, in each epoch. Since 1.1. */
+OD_EXPORT od_status od_source_dataset(const od_dataset_desc* desc, od_source** source);
+
+/* The samples of `base`, which has a length and no sampler, in an order that may repeat some. As a
+ * pass begins, `sampler` is asked for its sample 0: one field of `count` int64 indices. Random
+ * values follow a sample's place in those, so repeats differ. Keeps `base`. Since 1.1. */
+OD_EXPORT od_status od_source_sampled(od_source* base, const od_dataset_desc* sampler,
+                                      od_source** source);
+
 OD_EXPORT void od_source_release(od_source* source);
 
 /* -1 for a callback source. */
 OD_EXPORT int64_t od_source_size(const od_source* source);
-/* The label is -1 where there are none. The text here and below lasts as long as the source. */
+/* Of a folder or a list. The label is -1 where there are none. The text here and below lasts as long as the source. */
 OD_EXPORT od_status od_source_file(const od_source* source, int64_t index, const char** path,
                                    int64_t* label);
 OD_EXPORT const char* const* od_source_classes(const od_source* source);
@@ -109,7 +159,7 @@ typedef struct od_loader_options {
   const DLDevice* device; /* as for od_graph_run */
   uint64_t seed;
   int32_t shard, num_shards; /* 0 shards count as 1 */
-  int32_t prefetch;          /* batches that are in work or ready; 0 counts as 2 */
+  int32_t prefetch;          /* batches that are in work or ready; 0 counts as 2, or on a GPU 4 */
   int32_t fallback;          /* OD_FALLBACK_* */
   uint64_t flags;            /* OD_LOADER_* */
 } od_loader_options;
@@ -183,13 +233,16 @@ typedef struct od_field {
    * per-batch output is `dense` as it is. */
   const od_tensor* dense;
   const od_tensor* const* samples;
+  /* NULL for arrays. Or else OD_FIELD_* for each of `samples`, which stay where they were. Since
+   * 1.1. */
+  const int32_t* kinds;
 } od_field;
 
 /* A sample that was replaced. */
 typedef struct od_skip {
   size_t size;
   int64_t index;    /* in the source */
-  const char* path; /* NULL unless it is a file */
+  const char* path; /* NULL unless it has a file; for a member, "a.tar: 7.jpg" */
   const char* message;
 } od_skip;
 

@@ -31,6 +31,16 @@ class Source {
     return Source(detail::receive<od_source>(
         od_source_files, list.data(), labels.empty() ? nullptr : labels.data(), std::ssize(list)));
   }
+  // Both lists end with null.
+  static Source tar(const char* const* patterns, const char* const* fields) {
+    return Source(detail::receive<od_source>(od_source_tar, patterns, fields));
+  }
+  static Source dataset(const od_dataset_desc& desc) {
+    return Source(detail::receive<od_source>(od_source_dataset, &desc));
+  }
+  [[nodiscard]] Source sampled(const od_dataset_desc& sampler) const {
+    return Source(detail::receive<od_source>(od_source_sampled, get(), &sampler));
+  }
   static Source callback(const od_source_desc& desc) {
     return Source(detail::receive<od_source>(od_source_callback, &desc));
   }

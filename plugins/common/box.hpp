@@ -1,7 +1,7 @@
 // A part of an image, as an input named 'box' gives it.
 #pragma once
 
-#include <opdock/cpp/error.hpp>
+#include <opdock/cpp/view.hpp>
 
 namespace od {
 
@@ -11,9 +11,21 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
-// Throws unless the four values lie inside `whole`. `image` is its index, where there are several.
-inline Box box_in(const Box& whole, const int32_t* values, int64_t image = -1) {
-  const Box found{values[0], values[1], values[2], values[3]};
+constexpr od_dtypes kBoxDtypes = OD_INT32 | OD_INT64;
+
+// Of a compact tensor of those dtypes. No sum or product of two of its values overflows.
+inline Box box_at(View boxes, int64_t index) {
+  const auto value = [&](int64_t at) -> int64_t {
+    if (boxes.item_size() == 4) return boxes.data<int32_t>()[4 * index + at];
+    const int64_t wide = boxes.data<int64_t>()[4 * index + at];
+    if (wide >= INT32_MIN && wide <= INT32_MAX) return wide;
+    fail(OD_ERROR_VALUE, "input 'box' holds ", wide, "; expected numbers that int32 holds");
+  };
+  return {value(0), value(1), value(2), value(3)};
+}
+
+// Throws unless it lies inside `whole`. `image` is its index, where there are several.
+inline Box box_in(const Box& whole, const Box& found, int64_t image = -1) {
   const bool is_empty = found.height <= 0 || found.width <= 0;
   if (is_empty || found.top < 0 || found.left < 0 || found.top + found.height > whole.height ||
       found.left + found.width > whole.width) {

@@ -73,19 +73,36 @@ void each_run(Call call, Images x, int64_t x_item, Target y, const Run& run) {
 // Throws unless input 'x' is an image, or a dense batch of them.
 void check_image(View x);
 
+// The same, and that it has at most 2^30 pixels.
+void check_bounded(View x);
+
+constexpr Arg kAnyImageArg{.doc = "HW, HWC or NHWC, of any dtype and with any channels."};
+
 constexpr int kMostChannels = 4;
 constexpr Arg kImageArg{.doc = "HW, HWC or NHWC, with 1 to 4 channels."};
 
-// The same, and that it has 1 to kMostChannels channels.
+// Throws unless it is an image with 1 to kMostChannels channels.
 void check_channels(View x);
 
 // That check as a shape rule.
 inline void check_input_channels(Input x) { check_channels(x); }
+
+// Whether it is what the tuned kernels take: uint8 or float32, with 1 to kMostChannels channels.
+bool is_usual(View x);
+
+// `supports` tests for those kernels, and for the ones that take the rest.
+const char* needs_usual(Call call);
+const char* needs_unusual(Call call);
 
 // The shape of `x` with another height and width.
 Shape with_size(View x, int64_t height, int64_t width);
 
 // A `supports` test: whether every sample of the first input and output has packed rows.
 const char* needs_packed_rows(Call call);
+// The same, and that the output is compact.
+const char* needs_compact_output(Call call);
+
+// Compact images like `x` but of that size, in scratch memory on the call's device.
+Images in_scratch(Call call, const Images& x, int64_t height, int64_t width, int64_t item);
 
 }  // namespace od::image

@@ -6,12 +6,13 @@
 
 namespace od::image {
 
-template <auto Supports>
-const char* takes_rows(Call call) {
-  if constexpr (!std::is_null_pointer_v<decltype(Supports)>) {
-    if (const char* refusal = Supports(call)) return refusal;
+// Two `supports` tests as one. The first may be nullptr.
+template <auto First, auto Second>
+const char* both(Call call) {
+  if constexpr (!std::is_null_pointer_v<decltype(First)>) {
+    if (const char* refusal = First(call)) return refusal;
   }
-  return needs_packed_rows(call);
+  return Second(call);
 }
 
 // Adds two kernels over one function: the first takes packed rows where they lie, and the second
@@ -20,19 +21,20 @@ template <auto Run, auto Supports = nullptr>
 Op& add_row_kernels(Op& op, DLDeviceType device, uint64_t traits) {
   if constexpr (!std::is_null_pointer_v<decltype(Run)>) {
     constexpr od_dtypes kDtypes = OD_UINT8 | OD_FLOAT32;
-    op.kernel<Run, takes_rows<Supports>>(
+    op.kernel<Run, both<Supports, needs_packed_rows>>(
         device, {.dtypes = kDtypes, .traits = traits | OD_KERNEL_STRIDED, .name = "rows"});
     op.kernel<Run, Supports>(device, {.dtypes = kDtypes, .traits = traits, .name = "compact"});
   }
   return op;
 }
 
-// `traits` are those that all three have.
-template <auto Cpu, auto Cuda, auto Vulkan, auto VulkanSupports = vulkan::needs_baseline>
+// `Supports` and `traits` are those that all three have.
+template <auto Cpu, auto Cuda, auto Vulkan, auto VulkanSupports = vulkan::needs_baseline,
+          auto Supports = nullptr>
 Op& add_kernels(Op& op, uint64_t traits = 0) {
-  add_row_kernels<Cuda>(op, kDLCUDA, traits | OD_KERNEL_BATCH | OD_KERNEL_CAPTURE);
-  add_row_kernels<Vulkan, VulkanSupports>(op, kDLVulkan, traits | OD_KERNEL_BATCH);
-  return add_row_kernels<Cpu>(op, kDLCPU, traits);
+  add_row_kernels<Cuda, Supports>(op, kDLCUDA, traits | OD_KERNEL_BATCH | OD_KERNEL_CAPTURE);
+  add_row_kernels<Vulkan, both<Supports, VulkanSupports>>(op, kDLVulkan, traits | OD_KERNEL_BATCH);
+  return add_row_kernels<Cpu, Supports>(op, kDLCPU, traits);
 }
 
 }  // namespace od::image

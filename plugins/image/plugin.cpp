@@ -1,9 +1,10 @@
 #include "image/ops.hpp"
 #include "kit/host/registry.hpp"
 
+using namespace od::image;
+
 OD_PLUGIN("image", OPDOCK_VERSION,
-          od::kit::Registration::all_and({od::image::sobel_op(), od::image::gaussian_blur_op(),
-                                          od::image::crop_op(), od::image::flip_op(),
-                                          od::image::pad_op(), od::image::resize_op(),
-                                          od::image::normalize_op(),
-                                          od::image::resize_normalize_op()}));
+          od::kit::Registration::all_and({sobel_op(), gaussian_blur_op(), crop_op(), flip_op(),
+                                          pad_op(), window_op(), channels_op(), collate_op(),
+                                          patches_op(), masks_in_op(), masks_out_op(), resize_op(),
+                                          normalize_op(), resize_normalize_op()}));

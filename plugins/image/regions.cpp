@@ -41,8 +41,8 @@ void check_box_and_flag(View x, View box, View flag) {
 Box box_of(const Images& x, View box, int64_t image) {
   const Box whole{0, 0, x.height, x.width};
   if (!box) return whole;
-  const auto* values = box.data<const int32_t>();
-  return is_per_image(box, 1) ? box_in(whole, values + 4 * image, image) : box_in(whole, values);
+  return is_per_image(box, 1) ? box_in(whole, box_at(box, image), image)
+                              : box_in(whole, box_at(box, 0));
 }
 
 Images within(const Images& x, int64_t item, const Box& box) {

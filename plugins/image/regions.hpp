@@ -14,7 +14,7 @@ Attr size_attr(const char* doc);
 void check_size(Dims size);
 
 constexpr Arg kBoxArg{.doc = "Top, left, height and width. For NHWC, also one box for each image.",
-                      .dtypes = OD_INT32,
+                      .dtypes = kBoxDtypes,
                       .flags = OD_ARG_HOST | OD_ARG_OPTIONAL};
 constexpr Arg kFlagArg{.doc = "Whether to flip. For NHWC, also one flag for each image.",
                        .dtypes = OD_BOOL,

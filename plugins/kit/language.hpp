@@ -17,6 +17,7 @@
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 #define OD_CONSTANT static constexpr
+#define OD_UNUSED [[maybe_unused]]
 
 namespace od::kit {
 
@@ -71,6 +72,7 @@ OD_FN T load(Address at) {
 }
 // The operator's tables may lie among the kernel's arguments.
 OD_FN double load_double(Address at) { return *reinterpret_cast<const double*>(at); }
+OD_FN uint load_entry(Address at) { return *reinterpret_cast<const uint*>(at); }
 #else
 OD_FN float floor(float x) { return __builtin_floorf(x); }
 OD_FN double floor(double x) { return __builtin_floor(x); }
@@ -94,11 +96,13 @@ OD_FN T load(Address at) {
   return value;
 }
 OD_FN double load_double(Address at) { return load<double>(at); }
+OD_FN uint load_entry(Address at) { return load<uint>(at); }
 #endif
 
 OD_FN float to_real(Byte x) { return static_cast<float>(static_cast<int>(x)); }
 OD_FN uint load_byte(Address at) { return load<uint8_t>(at); }
 OD_FN uint load_word(Address at) { return load<uint>(at); }
+OD_FN uint load_half_word(Address at) { return load<uint16_t>(at); }
 
 // As od::Divisor.
 struct Divisor {

@@ -1,14 +1,19 @@
 # Each is a file of image/ops, which is compiled as C++, as CUDA and as GLSL.
 kit_files = [
+  'alpha',
   'autocontrast',
   'blur',
   'brightness',
+  'carry',
   'contrast',
+  'deep',
   'equalize',
   'gray',
   'hue',
   'invert',
+  'letterbox',
   'lookup',
+  'move',
   'patch',
   'posterize',
   'saturation',
@@ -17,6 +22,7 @@ kit_files = [
   'solarize',
   'threshold',
   'warp',
+  'yuv',
 ]
 
 kit_sources = files(

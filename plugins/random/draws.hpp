@@ -15,7 +15,15 @@ constexpr Arg kImageArg{.doc = "HW, HWC or NHWC, on any device. Only its shape i
 constexpr uint32_t kCropBlocks = 10;  // from 0
 constexpr uint32_t kCoinBlock = kCropBlocks;
 // Each of these has 2^24 blocks.
-enum class Series : uint8_t { kUniform = 1, kNormal, kBeta, kChoice, kPermutation, kEraseBox };
+enum class Series : uint8_t {
+  kUniform = 1,
+  kNormal,
+  kBeta,
+  kChoice,
+  kPermutation,
+  kEraseBox,
+  kIouCrop
+};
 
 // Four words for that image of a sample, which has several if it is NHWC.
 inline std::array<uint32_t, 4> draw(const uint32_t* key, int64_t image, uint32_t block) {

@@ -77,6 +77,30 @@ od_status od_source_callback(const od_source_desc* desc, od_source** source) {
   });
 }
 
+od_status od_source_tar(const char* const* patterns, const char* const* fields,
+                        od_source** source) {
+  return produce(source, [&] {
+    return open_archives(od::Items(&need(patterns, "patterns")), od::Items(&need(fields, "fields")))
+        .detach();
+  });
+}
+
+od_status od_source_dataset(const od_dataset_desc* desc, od_source** source) {
+  return boundary([&] {
+    Ref<IndexedSource> made = make_dataset(need(desc, "desc"));
+    od_source*& result = need(source, "source");
+    result = made.detach();
+  });
+}
+
+od_status od_source_sampled(od_source* base, const od_dataset_desc* sampler, od_source** source) {
+  return boundary([&] {
+    Ref<IndexedSource> order = make_dataset(need(sampler, "sampler"));
+    od_source*& result = need(source, "source");
+    result = make_sampled(static_cast<Source&>(need(base, "base")), std::move(order)).detach();
+  });
+}
+
 void od_source_release(od_source* source) {
   if (source != nullptr) static_cast<Source*>(source)->release();
 }
@@ -89,7 +113,7 @@ od_status od_source_file(const od_source* source, int64_t index, const char** pa
                          int64_t* label) {
   return boundary([&] {
     const FileSource* files = files_of(&need(source, "source"));
-    if (files == nullptr) od::fail(OD_ERROR_UNSUPPORTED, "a callback source has no list of files");
+    if (files == nullptr) od::fail(OD_ERROR_UNSUPPORTED, "this source has no list of files");
     if (index < 0 || index >= files->size()) {
       od::fail(OD_ERROR_VALUE, "the index is ", index, ", but the source has ", files->size(),
                " files");

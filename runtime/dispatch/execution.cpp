@@ -59,6 +59,7 @@ class Execution {
   }
 
   [[nodiscard]] bool is_large() const {
+    if (plan_.op.is(OD_OP_COSTLY)) return true;
     int64_t bytes = 0;
     for (const Operand& input : inputs_.table().cells()) {
       bytes += std::min(input.info.bytes, kParallelBytes);

@@ -71,12 +71,12 @@ class Assembly final : GraphInputs {
   }
 
   [[nodiscard]] const od_tensor* at(size_t input, int64_t sample) const override {
-    return draw_.samples[sample].fields[input]->get();
+    return draw_.samples[sample].fields[input].tensor->get();
   }
 
   void release_first(int64_t begin, int64_t end) override {
     for (Sample& sample : std::span(draw_.samples).subspan(begin, end - begin)) {
-      if (!sample.path.empty()) sample.fields[0] = nullptr;
+      if (!sample.fields[0].path.empty()) sample.fields[0].tensor = nullptr;
     }
   }
 
@@ -105,8 +105,8 @@ class Assembly final : GraphInputs {
       // What it is compared with may be the odd one.
       const Sample& first = draw_.samples[0];
       if ((cause.is_of_batch || cause.code == OD_ERROR_TYPE) && !first.problem &&
-          !first.path.empty()) {
-        cause.message += text("; the batch's first sample is ", first.path);
+          !first.name().empty()) {
+        cause.message += text("; the batch's first sample is ", first.name());
       }
     }
     if (!fatal.empty()) throw Blamed(std::move(fatal));
@@ -115,10 +115,11 @@ class Assembly final : GraphInputs {
       Sample& sample = draw_.samples[slot];
       if (sample.problem && attempts_[slot] == 0) skipped_.emplace(slot, sample);
       while (sample.problem) substitute(slot);
-      random_indices_[slot] = context_.order.random_index(sample.index);
+      random_indices_[slot] = context_.order.random_index(sample.place.value_or(sample.index));
     }
     times_.reading() += stopwatch.lap();
     check_widths();
+    match_empty_lists();
   }
 
   // A graph that fails on every sample must not go through the whole shard for each.
@@ -151,12 +152,32 @@ class Assembly final : GraphInputs {
     }
   }
 
+  // An empty list has no dtype or further axes of its own, so it takes those of the other samples.
+  void match_empty_lists() {
+    for (size_t index = 0; index < draw_.samples[0].fields.size(); ++index) {
+      const auto is_empty = [index](const Sample& sample) {
+        const Field& field = sample.fields[index];
+        return field.tensor && field.path.empty() && field.kind == OD_FIELD_ARRAY &&
+               std::ranges::equal(View(field.tensor->get()).shape(), std::array{0});
+      };
+      const Field& full = std::ranges::min_element(draw_.samples, {}, is_empty)->fields[index];
+      if (!full.tensor || full.kind != OD_FIELD_ARRAY || View(full.tensor->get()).rank() == 0) continue;
+      Shape shape(View(full.tensor->get()));
+      if (std::exchange(shape.dims[0], 0) == 0) continue;
+      for (Sample& sample : draw_.samples) {
+        if (!is_empty(sample)) continue;
+        Queues none(nullptr, thread_blocks());
+        sample.fields[index].tensor = make_tensor(none, find_device(full.tensor->info().device), shape);
+      }
+    }
+  }
+
   // The loader's; or else that which the first sample suggests.
   Device& find_home() {
     if (loader_.device() != nullptr) return *loader_.device();
     std::vector<Device*> homes;
-    for (const auto& field : draw_.samples[0].fields)
-      homes.push_back(&find_device(field->info().device));
+    for (const Field& field : draw_.samples[0].fields)
+      homes.push_back(field.tensor ? &find_device(field.tensor->info().device) : &host_device());
     return graph_ != nullptr ? graph_->default_device(std::span(homes).first(num_inputs_))
                              : *homes[0];
   }
@@ -183,6 +204,11 @@ class Assembly final : GraphInputs {
                        (graph_->desc().outputs[index]->flags & OD_ARG_PER_BATCH) != 0);
     }
     for (size_t index = num_inputs_; index < draw_.samples[0].fields.size(); ++index) {
+      const auto is_array = [&](const Sample& one) { return one.fields[index].kind == OD_FIELD_ARRAY; };
+      if (!std::ranges::all_of(draw_.samples, is_array)) {
+        batch->add_as_given(draw_.samples, index);
+        continue;
+      }
       std::vector<const od_tensor*> field(count_);
       for (int64_t slot = 0; slot < count_; ++slot) field[slot] = at(index, slot);
       (void)check_samples(field, text("field ", index));

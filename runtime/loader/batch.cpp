@@ -37,28 +37,43 @@ void Batch::set_indices(std::vector<uint64_t> of_samples) {
 
 void Batch::add_skip(const Sample& sample, const Cause& cause) {
   Skip& skip = skips_.emplace_back();
-  skip.own_path = sample.path;
+  skip.own_path = sample.name();
   skip.own_message = cause.message;
   static_cast<od_skip&>(skip) = {sizeof(od_skip), sample.index,
-                                 sample.path.empty() ? nullptr : skip.own_path.c_str(),
+                                 skip.own_path.empty() ? nullptr : skip.own_path.c_str(),
                                  skip.own_message.c_str()};
   skip_list_.insert(skip_list_.end() - 1, &skip);
   skipped = skip_list_.data();
 }
 
-void Batch::add_field(Queues& queues, std::vector<TensorPtr> samples, bool is_per_batch) {
-  Field& field = fields_.emplace_back();
+Batch::Column& Batch::add_column() {
+  Column& field = fields_.emplace_back();
   field.size = sizeof(od_field);
-  if (TensorPtr dense = is_per_batch ? std::move(samples[0]) : as_dense(queues, samples)) {
-    field.dense = field.tensors.emplace_back(std::move(dense))->get();
-  } else {
-    field.tensors = std::move(samples);
-    field.list = pointers_to(field.tensors);
-    field.samples = field.list.data();
-  }
   field_list_.insert(field_list_.end() - 1, &field);
   fields = field_list_.data();
   ++num_fields;
+  return field;
+}
+
+void Batch::add_field(Queues& queues, std::vector<TensorPtr> samples, bool is_per_batch) {
+  Column& field = add_column();
+  if (TensorPtr dense = is_per_batch ? std::move(samples[0]) : as_dense(queues, samples)) {
+    field.dense = field.tensors.emplace_back(std::move(dense))->get();
+    return;
+  }
+  field.list = pointers_to(samples);
+  field.samples = field.list.data();
+  std::ranges::move(samples, std::back_inserter(field.tensors));
+}
+
+void Batch::add_as_given(std::span<const Sample> samples, size_t index) {
+  Column& field = add_column();
+  for (const Sample& sample : samples) {
+    field.list.push_back(field.tensors.emplace_back(sample.fields[index].tensor)->get());
+    field.own_kinds.push_back(sample.fields[index].kind);
+  }
+  field.samples = field.list.data();
+  field.kinds = field.own_kinds.data();
 }
 
 }  // namespace od::rt

@@ -2,9 +2,9 @@
 #include <deque>
 #include <mutex>
 
+#include "loader/given_sample.hpp"
 #include "loader/source.hpp"
 #include "support/sized.hpp"
-#include "tensor/transfer.hpp"
 
 namespace od::rt {
 namespace {
@@ -88,7 +88,7 @@ class CallbackFeed final : public Feed {
       const od_sample given = ask();
       has_ended_ = given.path == nullptr && given.num_fields == 0;
       if (has_ended_) break;
-      if (is_wanted && (turn == order.turn() || (turn == 0 && order.pads))) chosen = copy_of(given);
+      if (is_wanted && (turn == order.turn() || (turn == 0 && order.pads))) chosen = copy_of(given, index_);
       ++index_;
     }
     return chosen;
@@ -103,34 +103,7 @@ class CallbackFeed final : public Feed {
     const od_status status = source_.desc.next(source_.desc.data, &sample);
     cursor_ = sample.cursor;
     if (status == OD_OK) return sample;
-    Cause cause{status, index_, {}};
-    if (sample.payload != nullptr) {
-      cause.payload.reset(sample.payload, [destroy = sample.destroy_payload](void* payload) {
-        if (destroy != nullptr) destroy(payload);
-      });
-    }
-    cause.payload_type = sample.payload_type != nullptr ? sample.payload_type : "";
-    cause.message = text("the source failed at sample ", index_, ": ",
-                         sample.message != nullptr ? sample.message : "it gave no reason");
-    throw Failure({std::move(cause)});
-  }
-
-  [[nodiscard]] Sample copy_of(const od_sample& given) const {
-    if (given.num_fields < 0)
-      fail(OD_ERROR_VALUE, "sample ", index_, " has ", given.num_fields, " fields");
-    Sample sample{index_, given.path != nullptr ? given.path : ""};
-    if (given.path != nullptr && sample.path.empty())
-      fail(OD_ERROR_VALUE, "sample ", index_, " has an empty path");
-    Arena arena;
-    Queues queues(nullptr, arena);
-    for (int32_t at = 0; at < given.num_fields; ++at) {
-      const Operand field = to_operand((&need(given.fields, "od_sample.fields"))[at],
-                                       text("field ", at, " of sample ", index_), arena);
-      Device& device = find_device(field.info.device);
-      sample.fields.push_back(copy_to(queues, device, field));
-      if (!device.is_host()) queues.on(device).fence()->wait_on_host();
-    }
-    return sample;
+    throw Failure({failure_in(sample, status, index_)});
   }
 
   CallbackSource& source_;

@@ -1,41 +1,6 @@
 #include "loader/file_source.hpp"
 
 namespace od::rt {
-namespace {
-
-Sample sample_at(const FileSource& files, const ShardOrder& order, int64_t position) {
-  const int64_t index = order.index_at(position, files.size());
-  return {index, files.path(index), files.label(index)};
-}
-
-class FileFeed final : public Feed {
- public:
-  FileFeed(const FileSource& files, const FeedOptions& options)
-      : files_(files), options_(options), position_(options.first) {}
-
-  DrawnBatch next() override {
-    const ShardOrder& order = options_.order;
-    const int64_t count = order.count_in(files_.size());
-    DrawnBatch batch;
-    batch.substitute = [&files = files_, order, count, first = position_](
-                           int64_t slot, int64_t attempt) -> std::optional<Sample> {
-      if (attempt >= count) return std::nullopt;
-      return sample_at(files, order, order.substitute_for(first + slot, attempt, files.size()));
-    };
-    for (batch.end = options_.batch_end(position_, files_.size()); position_ < batch.end;
-         ++position_) {
-      if (position_ < count) batch.samples.push_back(sample_at(files_, order, position_));
-    }
-    return batch;
-  }
-
- private:
-  const FileSource& files_;
-  const FeedOptions options_;
-  int64_t position_;
-};
-
-}  // namespace
 
 void FileSource::reserve(size_t count, size_t path_bytes) {
   paths_.reserve(path_bytes + count);
@@ -57,8 +22,17 @@ void FileSource::set_classes(std::vector<std::string> names) {
                          [](const std::string& name) { return name.c_str(); });
 }
 
-std::unique_ptr<Feed> FileSource::open(const FeedOptions& options) {
-  return std::make_unique<FileFeed>(*this, options);
+std::vector<Sample> FileSource::fetch(std::span<const int64_t> indices,
+                                      const ShardOrder& /*order*/) {
+  std::vector<Sample> samples;
+  samples.reserve(indices.size());
+  for (const int64_t index : indices) {
+    std::vector<Field>& fields = samples.emplace_back(Sample{index}).fields;
+    fields.resize(has_labels_ ? 2 : 1);
+    fields[0].path = path(index);
+    if (has_labels_) fields[1] = {.kind = Field::kInteger, .integer = labels_[index]};
+  }
+  return samples;
 }
 
 }  // namespace od::rt

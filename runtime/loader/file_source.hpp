@@ -1,12 +1,12 @@
 // A list of files, with or without labels.
 #pragma once
 
-#include "loader/source.hpp"
+#include "loader/indexed_source.hpp"
 
 namespace od::rt {
 
 // It is filled before it is shared.
-class FileSource final : public Source {
+class FileSource final : public IndexedSource {
  public:
   explicit FileSource(bool has_labels) : has_labels_(has_labels) {}
 
@@ -22,7 +22,8 @@ class FileSource final : public Source {
   }
   [[nodiscard]] const char* const* classes() const { return class_list_.data(); }
 
-  [[nodiscard]] std::unique_ptr<Feed> open(const FeedOptions& options) override;
+  [[nodiscard]] std::vector<Sample> fetch(std::span<const int64_t> indices,
+                                          const ShardOrder& order) override;
 
  private:
   const bool has_labels_;

@@ -13,15 +13,11 @@
 namespace od::rt {
 namespace {
 
-constexpr std::array kDecodable{".jpg", ".jpeg", ".jpe", ".jfif", ".png"};
+constexpr std::array kDecodable{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp",
+ ".gif", ".bmp", ".tif", ".tiff", ".avif"};
 // What archivers, storage servers and file systems leave among the user's folders.
 constexpr std::array kServiceFolders{"__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN",
                                      "System Volume Information"};
-
-std::string lower(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
 
 bool ends_with_any(const std::string& name, const auto& endings) {
   return std::ranges::any_of(endings, [&](const auto& ending) { return name.ends_with(ending); });
@@ -67,7 +63,7 @@ class Lister {
     std::vector<std::string> notes;
     if (loose_.count > 0) notes.push_back(loose_.describe("lying outside the class folders"));
     if (other_images_.count > 0)
-      notes.push_back(other_images_.describe("having the extension of neither JPEG nor PNG"));
+      notes.push_back(other_images_.describe("having the extension of no format that is taken"));
     if (broken_links_.count > 0) notes.push_back(broken_links_.describe("being a broken link"));
     const std::string hint = notes.empty() ? "" : "; " + notes[0];
     if (source_->size() == 0) {

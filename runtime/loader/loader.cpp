@@ -8,7 +8,8 @@
 namespace od::rt {
 namespace {
 
-constexpr int32_t kUsualPrefetch = 2, kMostPrefetch = 1024;
+// A GPU spends most of a batch's time on a few threads, such as those of the slowest JPEG.
+constexpr int32_t kPrefetchOnHost = 2, kPrefetchOnDevice = 4, kMostPrefetch = 1024;
 
 od_loader_options checked(od_loader_options options, const Source& source) {
   if (options.batch_size < 1 || options.batch_size > INT32_MAX) {
@@ -27,7 +28,10 @@ od_loader_options checked(od_loader_options options, const Source& source) {
     fail(OD_ERROR_VALUE, "the shard is ", options.shard, " of ", options.num_shards,
          "; expected one from 0 to the number of shards less 1");
   }
-  if (options.prefetch == 0) options.prefetch = kUsualPrefetch;
+  if (options.prefetch == 0) {
+    const bool is_host = options.device == nullptr || options.device->device_type == kDLCPU;
+    options.prefetch = is_host ? kPrefetchOnHost : kPrefetchOnDevice;
+  }
   if (options.prefetch < 1 || options.prefetch > kMostPrefetch) {
     fail(OD_ERROR_VALUE, "prefetch is ", options.prefetch, "; expected 1 to ", kMostPrefetch);
   }
@@ -107,7 +111,9 @@ void Loader::set_state(const od_loader_state& state) {
   const auto describe = [](int64_t samples) {
     return samples == Source::kUnknownSize ? text("no length") : text(samples, " samples");
   };
-  if (state.position != 0 && state.source_size != size) {
+  // Without shuffling, a position is the same whether or not the length was known.
+  const bool was_iterated = state.source_size == Source::kUnknownSize && state.flags == 0;
+  if (state.position != 0 && state.source_size != size && !was_iterated) {
     fail(OD_ERROR_VALUE, "the state is within an epoch of a source with ",
          describe(state.source_size), ", but this source has ", describe(size));
   }

@@ -55,6 +55,7 @@ class Source : public od_source, public RefCounted {
   [[nodiscard]] virtual std::unique_ptr<Feed> open(const FeedOptions& options) = 0;
 
  protected:
+  explicit Source(std::string base) : base_(std::move(base)) {}
   Source() {
     std::error_code removed;
     base_ = std::filesystem::current_path(removed);

@@ -205,6 +205,9 @@ void Value::set_text(std::string_view given) {
 void Value::finish() {
   value_.type = desc_->type;
   if (is_list(*desc_)) {
+    // One integer stands for a pair, as in size=224.
+    if (desc_->min_count == 2 && desc_->max_count == 2 && integers_.size() == 1)
+      integers_.assign(2, int64_t{integers_[0]});
     value_.count = std::ssize(integers_) + std::ssize(reals_);
     check_count(*desc_, value_.count);
   } else if (!integers_.empty()) {

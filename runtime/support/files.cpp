@@ -35,10 +35,12 @@ std::optional<int64_t> File::size() const {
   return S_ISREG(status.st_mode) ? std::optional(status.st_size) : std::nullopt;
 }
 
-size_t File::read(std::span<char> to) const {
+size_t File::read(std::span<char> to, std::optional<int64_t> offset) const {
   size_t done = 0;
   while (done < to.size()) {
-    const ssize_t got = ::read(descriptor_, &to[done], to.size() - done);
+    const size_t left = to.size() - done;
+    const ssize_t got = offset ? ::pread(descriptor_, &to[done], left, *offset + done)
+                               : ::read(descriptor_, &to[done], left);
     if (got == 0) break;
     if (got < 0 && errno != EINTR) fail_file("read the file");
     done += std::max<ssize_t>(got, 0);

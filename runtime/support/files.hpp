@@ -22,8 +22,9 @@ class File {
 
   // Nothing unless it is a regular file.
   [[nodiscard]] std::optional<int64_t> size() const;
-  // Returns how many bytes it read: fewer than `to` holds only at the file's end.
-  [[nodiscard]] size_t read(std::span<char> to) const;
+  // Returns how many bytes it read: fewer than `to` holds only at the file's end. Without an offset
+  // it goes on from the last such read.
+  [[nodiscard]] size_t read(std::span<char> to, std::optional<int64_t> offset = {}) const;
   void write(std::string_view bytes) const;
   [[nodiscard]] int descriptor() const { return descriptor_; }
 

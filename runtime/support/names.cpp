@@ -42,6 +42,11 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && !is_digit(name.front()) && std::ranges::all_of(name, allowed);
 }
 
+std::string lower(std::string name) {
+  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return name;
+}
+
 std::string quoted_list(const std::vector<std::string_view>& names) {
   std::string list;
   for (size_t at = 0; at < names.size(); ++at) {

@@ -10,6 +10,9 @@ namespace od::rt {
 // Letters, digits and '_', not starting with a digit.
 bool is_identifier(std::string_view name);
 
+// Of ASCII's letters.
+std::string lower(std::string name);
+
 // "'a', 'b' or 'c'".
 std::string quoted_list(const std::vector<std::string_view>& names);
 

@@ -57,7 +57,6 @@ struct Reader {
   uint bit, stop;
   uint held[5];
   uint carried;
-  Quad ahead;
 };
 
 FN Reader shifted(Reader reader, uint bits) {
@@ -71,18 +70,19 @@ FN Reader reader_at(uint bit) {
   reader.stop = ((bit + 32U) & ~127U) + 96U;
   UNROLLED(k, 5) reader.held[k] = load_word(image.scan + 4U * (bit >> 5) + uint(4 * k));
   reader.carried = load_word(image.scan + (reader.stop >> 3));
-  reader.ahead = load_quad(image.scan + 4U + (reader.stop >> 3));
   return shifted(reader, bit);
 }
 
-FN Reader refilled(Reader reader) {
+FN Quad ahead_of(Reader reader) { return load_quad(image.scan + 4U + (reader.stop >> 3)); }
+
+FN Reader refilled(Reader reader, Quad ahead) {
+  if (reader.bit < reader.stop) return reader;
   reader.held[0] = reader.carried;
-  reader.held[1] = reader.ahead.x;
-  reader.held[2] = reader.ahead.y;
-  reader.held[3] = reader.ahead.z;
-  reader.held[4] = reader.carried = reader.ahead.w;
+  reader.held[1] = ahead.x;
+  reader.held[2] = ahead.y;
+  reader.held[3] = ahead.z;
+  reader.held[4] = reader.carried = ahead.w;
   reader.stop += 128U;
-  reader.ahead = load_quad(image.scan + 4U + (reader.stop >> 3));
   return shifted(reader, reader.bit);
 }
 

@@ -16,9 +16,10 @@ FN Quad index_piece(Quad entered, uint block, Quad left, uint next_block) {
     uint last = end_of(interval), limit = min(end, last), component = component_in(slot);
     uint wanted = min((interval + 1U) * image.interval_blocks, image.blocks);
     Reader reader = reader_at(bit);
-    LOOP (; reader.bit < limit && block < wanted; reader = refilled(reader)) {
-      LOOP (uint stop = min(limit, reader.stop); reader.bit < stop;) {
-        uint entry = look_up(2U * component + min(place, 1U), reader.held[0]);
+    LOOP (; reader.bit < limit && block < wanted;) {
+      Quad ahead = ahead_of(reader);
+      uint stop = min(limit, reader.stop), entry = look_up(2U * component + min(place, 1U), reader.held[0]);
+      do {
         if (place == 0U) {
           uint change = uint(value_of(reader.held[0], entry));
           sums.x += component == 0U ? change : 0U;
@@ -30,13 +31,16 @@ FN Quad index_piece(Quad entered, uint block, Quad left, uint next_block) {
         }
         reader = past(reader, entry);
         place += advance_of(entry);
-        if (place < 64U) continue;
-        if (overruns(entry, place)) is_damaged = true;
-        place = 0U;
-        if (++block == wanted) stop = 0U;
-        slot = slot + 1U == image.mcu_blocks ? 0U : slot + 1U;
-        component = component_in(slot);
-      }
+        if (place >= 64U) {
+          if (overruns(entry, place)) is_damaged = true;
+          place = 0U;
+          ++block;
+          slot = slot + 1U == image.mcu_blocks ? 0U : slot + 1U;
+          component = component_in(slot);
+        }
+        entry = glance(2U * component + min(place, 1U), reader.held[0]);
+      } while (reader.bit < stop && entry != 0U && block < wanted);
+      reader = refilled(reader, ahead);
     }
     bool is_done = block >= wanted;
     if (last > end) {

@@ -40,8 +40,11 @@ FN void load_tables(int thread) {
   }
 }
 
+// Zero for the few codes that must be searched for. Loops leave those to their outer turn.
+FN uint glance(uint table, uint window) { return tile_half(int(table) * kLookupEntries + entry_index(window)); }
+
 FN uint look_up(uint table, uint window) {
-  uint entry = tile_half(int(table) * kLookupEntries + entry_index(window));
+  uint entry = glance(table, window);
   return entry != 0U ? entry : search(table, window >> 16, 16U);
 }
 
@@ -52,18 +55,21 @@ FN Quad skim(uint bit, uint slot_and_place, uint end) {
     uint last = end_of(interval), limit = min(end, last);
     uint table = 2U * component_in(slot) + min(place, 1U);
     Reader reader = reader_at(bit);
-    LOOP (; reader.bit < limit; reader = refilled(reader)) {
-      LOOP (uint stop = min(limit, reader.stop); reader.bit < stop;) {
-        uint next_slot = slot + 1U == image.period ? 0U : slot + 1U, next_table = 2U * component_in(next_slot);
-        uint entry = look_up(table, reader.held[0]);
+    LOOP (; reader.bit < limit;) {
+      Quad ahead = ahead_of(reader);
+      uint stop = min(limit, reader.stop), entry = look_up(table, reader.held[0]);
+      do {
+        uint next_slot = slot + 1U == image.period ? 0U : slot + 1U;
         reader = past(reader, entry);
         place += advance_of(entry);
         bool is_whole = place >= 64U;
-        table = is_whole ? next_table : table | 1U;
+        table = is_whole ? 2U * component_in(next_slot) : table | 1U;
+        entry = glance(table, reader.held[0]);
         slot = is_whole ? next_slot : slot;
         place = is_whole ? 0U : place;
         blocks += is_whole ? 1U : 0U;
-      }
+      } while (reader.bit < stop && entry != 0U);
+      reader = refilled(reader, ahead);
     }
     bit = min(reader.bit, last);
     if (bit < last) break;

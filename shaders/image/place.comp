@@ -1,4 +1,4 @@
-// Puts an image in the centre of another, or mirrors it. A warp makes a piece of an output row.
+// Puts an image into another, or mirrors it. A warp makes a piece of an output row.
 #version 460
 #extension GL_GOOGLE_include_directive : require
 #include "common/memory.glsl"
@@ -14,7 +14,7 @@ const int kOwn = 4 * kRunWords;
 #include "common/window.glsl"
 #include "common/writer.glsl"
 #define CONSTANTS uint fill;
-#define JOB_MEMBERS int rounds;
+#define JOB_MEMBERS int rounds; int64_t top, left;
 #include "image/strips.glsl"
 
 // Of a word, the bytes before that one.
@@ -24,8 +24,8 @@ void main() {
   const Job job = find_job();
   const Strip strip = strip_of(job, job.rounds * kOwn * kWarp);
   const int64_t row_bytes = row_elements(job.x) * kItem;
-  const int64_t line = strip.top - ((job.y.height - job.x.height) >> 1);
-  const int64_t margin = ((job.y.width - job.x.width) >> 1) * job.x.channels * kItem;
+  const int64_t line = strip.top - job.top;
+  const int64_t margin = job.left * job.x.channels * kItem;
   const bool has_source = uint64_t(line) < uint64_t(job.x.height);
   int64_t left = strip.left;
   [[dont_unroll]] for (int round = 0; round < job.rounds; ++round, left += kOwn * kWarp) {

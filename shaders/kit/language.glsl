@@ -5,6 +5,7 @@
 // No multiplication is fused with an addition in what such a function returns.
 #define OD_FN precise
 #define OD_CONSTANT const
+#define OD_UNUSED
 #define OD_UNROLLED UNROLLED
 #define Byte uint
 #define FN
@@ -25,6 +26,8 @@ float offset_byte(uint word, int index) { return uintBitsToFloat(0x4B000000 | (w
 Byte to_byte(float x) { return uint(clamp(int(x), 0, 255)); }
 uint load_byte(Address at) { return uint(BytesIn(at).at[0]); }
 uint load_word(Address at) { return WordsIn(at).at[0]; }
+uint load_half_word(Address at) { return load_byte(at) | load_byte(at + 1) << 8; }
+uint load_entry(Address at) { return load_word(at); }
 Quad load_quad(Address from) { return QuadsIn(from).at[0]; }
 void store_quad(Address at, Quad value) { Quads(at).at[0] = value; }
 void store_word(Address at, uint value) { Words(at).at[0] = value; }

@@ -134,7 +134,7 @@ def test_no_input_is_written_over(opdock):
         (["core.copy", "-o", "out/"], "no files or folders"),
         (["core.copy", "-", "-o", "out/"], "standard input has no name"),
         (["core.copy", "in", "-o", "out", "--encode", "quality=5"], "needs --format"),
-        (["core.copy", "in", "-o", "out", "--format", "gif"], "expected png, jpg or npy"),
+        (["core.copy", "in", "-o", "out", "--format", "gif"], "expected png, jpg, webp or npy"),
         (["core.copy", "in/a.png", "-o", "b.png", "--format", "png"], "only to an output folder"),
     ],
 )

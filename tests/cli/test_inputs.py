@@ -62,7 +62,7 @@ def test_any_set_byte_is_true(opdock):
 
 BAD = {
     "empty": (b"", "is empty"),
-    "text": (b"hello", "not a JPEG, PNG or .npy"),
+    "text": (b"hello", "not a JPEG, PNG, WebP"),
     "npz": (npz(), ".npz"),
     "object": (npy(np.array([None])), "object dtype"),
     "structured": (npy(np.zeros(2, "i4,f4")), "structured dtype"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 
 import opdock as od
 
@@ -38,3 +39,22 @@ def test_c_gives_pythons_bytes(
     shell(f"./run_graph evaluate.json {device} < {rocket} > result")
     expected = od.trace(example["evaluate"])(rocket.read_bytes())
     assert Path("result").read_bytes() == expected.numpy().tobytes()
+
+
+@pytest.mark.slow
+def test_a_timm_model_learns_with_the_recipe(tmp_path, rng, monkeypatch, capsys, device):
+    torch = pytest.importorskip("torch", reason="it comes with ./dev test --all")
+    if device.startswith("vulkan"):
+        pytest.skip("PyTorch has no Vulkan")
+    for at in range(96):
+        pixels = rng.integers(0, 128, (40, 50, 3), np.uint8)
+        pixels[..., at % 3] += 120
+        (folder := tmp_path / ("val" if at < 12 else "train") / "rgb"[at % 3]).mkdir(
+            parents=True, exist_ok=True
+        )
+        Image.fromarray(pixels).save(folder / f"{at}.jpg")
+    words = f"train.py {tmp_path} --model test_resnet --size 32 --batch-size 12 --epochs 12"
+    monkeypatch.setattr("sys.argv", [*words.split(), "--device", device])
+    torch.manual_seed(0)
+    runpy.run_path(str(EXAMPLE / "train.py"), run_name="__main__")
+    assert capsys.readouterr().out.endswith("accuracy 100.0%\n")

@@ -6,18 +6,20 @@ import os
 import re
 import shutil
 import subprocess
+import tarfile
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 import skimage.data
+from bmp_writer import with_runs
 from PIL import Image, PngImagePlugin
 
 ROOT = Path(__file__).parents[2]
 TARGETS = ROOT / "build-address/tests/fuzz"
 RUNS = 30_000
-JPEG_RUNS = 2_000
+IMAGE_RUNS = 2_000
 
 
 def chains():
@@ -27,11 +29,13 @@ def chains():
     yield b"3core.stack | image.pad size=4,4 value=-1 | image.flip | image.crop size=1,2"
     yield b'1codec.decode mode="r\\gb" max_pixels=9 | random.crop_box scale=0.1,1'
     yield b"1image.gaussian_blur size=3 sigma=1.5 | image.threshold value=3 | codec.encode"
+    yield b'1core.formula formula="a = shape[0] / 2; pick(a < 3, -a, max(a, 1e3)), i" repeat=2'
 
 
 def graphs():
     text = (ROOT / "tests/fixtures/graph_v1.json").read_text()
     yield text.encode()
+    yield (ROOT / "tests/fixtures/graph_v2.json").read_bytes()
     yield text.encode("utf-16")
     yield text.replace("[64.0]", '["inf",1e-3]').replace('"uint8"', '"float16"').encode()
 
@@ -97,8 +101,32 @@ def jpegs():
         yield rng.bytes(6) + file.getvalue()
 
 
+def images():
+    photo = Image.fromarray(skimage.data.chelsea()[100:109, 150:163])
+    modes = {"bmp": "1 L P RGB RGBA", "gif": "P", "tiff": "1 P LA RGB CMYK I;16 F", "webp": "RGBA"}
+    for kind, names in modes.items():
+        for mode in names.split():
+            file = io.BytesIO()
+            photo.convert(mode).save(file, kind)
+            yield file.getvalue()
+    yield with_runs(np.asarray(photo)[..., 0] // 64, 4)
+
+
+def archives():
+    yield b"a-{08..11}-{x,y}.tar"
+    for dialect in (tarfile.USTAR_FORMAT, tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
+        file = io.BytesIO()
+        with tarfile.open(fileobj=file, mode="w", format=dialect) as archive:
+            image, link = tarfile.TarInfo(60 * "a/" + "b.jpg"), tarfile.TarInfo("c.png")
+            image.size, link.type, link.linkname = 3, tarfile.LNKTYPE, "c.cls"
+            archive.addfile(image, io.BytesIO(b"abc"))
+            archive.addfile(tarfile.TarInfo("c.cls"))
+            archive.addfile(link)
+        yield file.getvalue()[:3584]
+
+
 SEEDS = {"chain": chains, "exif": metadata, "graph": graphs, "npy": arrays, "tensor": tensors}
-SEEDS["jpeg"] = jpegs
+SEEDS |= {"jpeg": jpegs, "image": images, "tar": archives}
 
 
 @pytest.mark.slow
@@ -142,7 +170,7 @@ def run(name, words, seconds=0, **variables):
 def test_no_input_breaks_it(name, tmp_path):
     write(list(SEEDS[name]()), tmp_path)
     seconds = int(os.environ.get("OPDOCK_FUZZ_SECONDS", "0"))
-    runs = JPEG_RUNS if name == "jpeg" else RUNS
+    runs = IMAGE_RUNS if name in ("jpeg", "image", "tar") else RUNS
     length = [f"-max_total_time={seconds}"] if seconds else [f"-runs={runs}", "-seed=1"]
     done = run(name, [*length, tmp_path], seconds)
     first, last = map(int, re.findall(r"(?:INITED|DONE) +cov: (\d+)", done.stderr))

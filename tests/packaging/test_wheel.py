@@ -1,11 +1,13 @@
 """The package as pip builds and installs it, used outside the checkout.
 
-One build serves for all: pip makes the same wheel for `pip install .` and for a git URL.
+pip makes the same wheel for `pip install .` and for a git URL.
 """
 
+import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +15,11 @@ import venv
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
+from jpeg_writer import lossless
+from numpy.testing import assert_array_equal
+from PIL import Image
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,9 +38,8 @@ od.ops.mine.anything(edges)
 """
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory, build_dir):
-    folder = tmp_path_factory.mktemp("wheel")
+def build(folder, build_dir, before=":", after=":"):
+    """The two shell commands may use what ./dev does."""
     source = f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else ROOT
     # With the options of the build under test, ccache has most of the objects.
     options = json.loads((build_dir / "meson-info/intro-buildoptions.json").read_text())
@@ -42,18 +47,24 @@ def wheel(tmp_path_factory, build_dir):
     quick = [f"-Csetup-args=-Dgpu_archs={','.join(archs)}", "-Csetup-args=-Db_ndebug=false"]
     pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder]
     # pip builds in a new folder each time, which ccache must see past.
-    env = os.environ | {"CCACHE_BASEDIR": tempfile.gettempdir()}
-    subprocess.run([*pip, *quick, source], env=env, check=True)
+    script = f'. scripts/setup.sh; {before}; CCACHE_BASEDIR={tempfile.gettempdir()} "$@"; {after}'
+    subprocess.run(["bash", "-ec", script, "bash", *pip, *quick, source], cwd=ROOT, check=True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory, build_dir):
+    build(folder := tmp_path_factory.mktemp("wheel"), build_dir)
     return next(folder.glob("opdock-*.whl"))
 
 
 @pytest.fixture(scope="module")
-def bundled_wheel(wheel, tmp_path_factory):
+def bundled_wheel(tmp_path_factory, build_dir):
     pytest.importorskip("auditwheel", reason="it comes with ./dev test --all")
-    if not Path("/etc/debian_version").exists():
-        pytest.skip("the licences of the bundled libraries are taken from Debian's packages")
+    if not Path("/etc/debian_version").exists() or not shutil.which("micromamba"):
+        pytest.skip("the bundled libraries come from Debian's packages, and through micromamba")
     folder = tmp_path_factory.mktemp("bundled")
-    subprocess.run([sys.executable, ROOT / "scripts/bundle_wheel.py", wheel, folder], check=True)
+    bundle = f"{sys.executable} scripts/bundle_wheel.py {folder}/*.whl {folder}"
+    build(folder, build_dir, "use_wheel_libraries", bundle)
     return next(folder.glob("opdock-*manylinux*.whl"))
 
 
@@ -102,7 +113,35 @@ def test_the_bundled_wheel_needs_only_what_every_linux_has(bundled_wheel, tmp_pa
     outside = [line for line in found.splitlines() if str(folder) not in line]
     assert [line for line in outside if not re.search(common, line)] == []
     licences = {path.name for path in folder.glob("lib/*/site-packages/opdock-*/licenses/*")}
-    assert {"LICENSE", "libhwy", "libjpeg", "libpng", "nanobind"} <= licences
+    assert {
+        "LICENSE",
+        "libhwy",
+        "libjpeg",
+        "libpng16",
+        "libtiff",
+        "libavif",
+        "nanobind",
+    } <= licences
+
+
+def test_the_bundled_wheel_is_small_and_decodes_every_format(bundled_wheel, tmp_path, rocket):
+    assert bundled_wheel.stat().st_size < 50e6
+    command = install(bundled_wheel, tmp_path / "venv") / "bin/opdock"
+    (files := tmp_path / "files").mkdir()
+    photo = Image.open(rocket).crop((280, 300, 350, 360))
+    for kind in ("png", "webp", "gif", "bmp", "avif"):
+        photo.save(files / f"{kind}.{kind}")
+    photo.save(files / "tiff.tiff", compression="jpeg")
+    (files / "lossless.jpg").write_bytes(lossless(np.asarray(photo)))
+    (files / "lossless_gray.jpg").write_bytes(lossless(np.asarray(photo)[..., :1]))
+    photo.save(file := io.BytesIO(), "jpeg", progressive=True)
+    (files / "few_scans.jpg").write_bytes(
+        b"\xff\xda".join(file.getvalue().split(b"\xff\xda")[:3]) + b"\xff\xd9"
+    )
+    subprocess.run([command, "run", "core.copy", files, "-o", f"{tmp_path}/out/"], check=True)
+    for path in files.iterdir():
+        decoded = Image.open(tmp_path / "out" / f"{path.stem}.png")
+        assert_array_equal(decoded, Image.open(path).convert("RGB"), path.name)
 
 
 def test_the_command_and_the_package_agree_on_the_main_job(run, rocket):

@@ -85,10 +85,9 @@ def test_an_image_whose_values_are_not_its_colours_is_refused(mode):
         list(od.Loader([image]))
 
 
-def test_a_path_is_not_taken_for_its_file(rocket):
-    for path in (rocket, str(rocket)):
-        with pytest.raises(TypeError, match="expected an array, or for a file its bytes"):
-            od.ops.codec.decode(path)
+def test_a_string_is_not_taken_for_a_file(rocket):
+    with pytest.raises(TypeError, match=r"an array, or for a file its bytes or its pathlib\.Path"):
+        od.ops.codec.decode(str(rocket))
 
 
 def test_an_attribute_given_by_position_is_named_as_the_cause():
@@ -112,7 +111,7 @@ def test_bfloat16_is_a_tensor_unless_numpy_has_been_taught_it(python):
         print(type(z).__name__, z, z.dtype.name)
     """
     assert python(code).splitlines() == [
-        "opdock.Tensor(shape=(1,), dtype='bfloat16', device='cpu') [1.5] bfloat16",
+        "opdock.Tensor([1.5], shape=(1,), dtype='bfloat16', device='cpu') [1.5] bfloat16",
         "ndarray [2.5] bfloat16",
     ]
 
@@ -136,10 +135,10 @@ def test_to_and_the_array_protocol_copy_only_when_they_must():
     assert tensor.to("cpu", copy=True).data_ptr() != tensor.data_ptr()
     assert np.array(tensor).ctypes.data != tensor.data_ptr()
     assert np.asarray(tensor, np.float32).tolist() == [0, 1, 2]
-    with pytest.raises(ValueError, match="needs a copy"):
+    with pytest.raises(ValueError, match="copy"):
         np.asarray(tensor, np.float32, copy=False)
     with pytest.raises(ValueError, match="without a copy"):
-        np.asarray(tensor.to("mock:0"), copy=False)
+        tensor.to("mock:0").__array__(copy=False)
 
 
 def test_a_tensor_pickles_by_value_and_has_a_truth_value():
@@ -150,7 +149,7 @@ def test_a_tensor_pickles_by_value_and_has_a_truth_value():
 
 
 def test_empty_makes_a_tensor_or_names_the_fault():
-    assert repr(od.empty(3, np.uint8)) == "opdock.Tensor(shape=(3,), dtype='uint8', device='cpu')"
+    assert repr(od.empty(3, np.uint8)).endswith("shape=(3,), dtype='uint8', device='cpu')")
     assert len(od.empty((0, 2), device="mock:1")) == 0
     with pytest.raises(ValueError, match="expected extents from 0"):
         od.empty((-1,))

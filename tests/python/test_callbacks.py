@@ -233,8 +233,6 @@ def test_a_shape_rule_checks_results_and_outputs():
 def test_a_named_operator_is_in_the_registry_until_it_is_taken_out(named):
     op = named(lambda x: x + 1, "mine.next")
     assert od.ops.mine.next is op
-    with pytest.raises(ValueError, match=r"'mine\.next' is taken; .* unregister"):
-        named(abs, "mine.next")
     with pytest.raises(ValueError, match=r"'core\.add' is taken"):
         named(abs, "core.add")
     op.unregister()

@@ -138,6 +138,7 @@ def test_a_source_that_is_split_already_is_whole_and_draws_its_own(numbered, joi
 
 TWO_RANKS = """
     import json, os, sys, torch
+    from accelerate import Accelerator
     from torch import distributed, multiprocessing
     def work(rank):
         distributed.init_process_group("gloo", "file://" + os.path.abspath("store"), rank=rank,
@@ -154,6 +155,10 @@ TWO_RANKS = """
             for batch in loader:
                 distributed.all_reduce(torch.ones(1))
                 seen[name] += batch.numpy().tolist() if name == "source" else loader.indices
+        # Accelerate hands a loader back as it is.
+        os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="2", MASTER_ADDR="127.0.0.1")
+        prepared = Accelerator(cpu=True).prepare(od.Loader(list(range(9)), None, 2, shard="auto"))
+        seen["prepared"] = [value for batch in prepared for value in batch.tolist()]
         json.dump(seen, open(f"{rank}.json", "w"))
         distributed.destroy_process_group()
     multiprocessing.start_processes(work, nprocs=2, start_method="fork")
@@ -162,7 +167,7 @@ TWO_RANKS = """
 
 @pytest.mark.slow
 def test_two_real_ranks_lose_and_repeat_nothing(python, torch, photos, tmp_path):
-    python(TWO_RANKS, PHOTOS=str(photos), GLOO_SOCKET_IFNAME="lo")
+    python(TWO_RANKS, PHOTOS=str(photos), GLOO_SOCKET_IFNAME="lo", OMP_NUM_THREADS="1")
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
-    for name, size in {"shuffled": 23, "auto": 23, "source": 40}.items():
+    for name, size in {"shuffled": 23, "auto": 23, "source": 40, "prepared": 9}.items():
         assert sorted(first[name] + second[name]) == list(range(size))

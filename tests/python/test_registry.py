@@ -17,7 +17,7 @@ from opdock import stubs
 def test_devices_and_plugins_are_listed():
     assert od.devices()[0] == "cpu"
     assert {"cpu", "mock:0", "mock:1"} <= {info.name for info in od.describe_devices()}
-    first_party = {"codec", "core", "image", "python", "random"}
+    first_party = {"boxes", "codec", "core", "image", "points", "python", "random"}
     assert first_party <= {plugin.name for plugin in od.plugins()}
     assert od.op("image.sobel").plugin.version == od.__version__
     assert "image.gray" in od.list_ops()

@@ -65,13 +65,13 @@ def test_the_order_is_torchvisions(tmp_path, torch):
 
 
 def test_what_is_left_out_is_said(tmp_path):
-    make(tmp_path, "loose.jpg", "a/b.jpg", "a/c.webp", "a/d.npy")
+    make(tmp_path, "loose.jpg", "a/b.jpg", "a/c.heic", "a/d.npy")
     (tmp_path / "b").symlink_to("unmounted")
     with pytest.warns(od.OpdockWarning) as caught:
         assert len(od.ImageFolder(tmp_path)) == 1
     assert [Path(str(one.message).rpartition(" ")[2]).name for one in caught] == [
         "loose.jpg",
-        "c.webp",
+        "c.heic",
         "b",
     ]
     (tmp_path / "b").unlink()
@@ -281,13 +281,13 @@ def test_an_iterable_has_no_length_and_a_spent_iterator_is_named():
     with pytest.raises(ValueError, match="used up"):
         list(loader)
     with pytest.raises(ValueError, match="cannot be shuffled"):
-        od.Loader(range(3), shuffle=True)
+        od.Loader(lambda: range(3), shuffle=True)
 
 
 @pytest.mark.parametrize(
     ("samples", "message"),
     [
-        ([1, {"x": 1}], "field 0 of sample 1 is of type dict"),
+        ([1, {2}], "field 0 of sample 1 is of type set"),
         ([(1, 2), (1,)], "sample 1: it has 1 field, but the batch's first sample has 2"),
         ([1, 2.5], "sample 1: field 0 .*float64"),
         ([()], "sample 0 is an empty tuple"),

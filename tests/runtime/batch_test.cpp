@@ -115,7 +115,7 @@ TEST_CASE("a batch of images with one that is not names that one") {
   const od::Tensor jpeg =
       od::Prepared("codec.encode", "format=jpeg")(tensor_of(Bytes(64, 77), kU8, {8, 8}));
   const od::Prepared decode("codec.decode");
-  CHECK_FAILS(OD_ERROR_DATA, "codec.decode: sample 1: input 'data' (5 bytes) is not a JPEG or PNG",
+  CHECK_FAILS(OD_ERROR_DATA, "codec.decode: sample 1: input 'data' (5 bytes) is not a JPEG, PNG",
               decode.run_batch({{jpeg, tensor_of(Bytes{'h', 'e', 'l', 'l', 'o'}), jpeg}}));
   CHECK(read_bytes(decode.run_batch({{jpeg, jpeg}})[1]) == Bytes(192, 77));
 }

@@ -74,3 +74,20 @@ def write(rng, height, width, factors, *, interval=0, tables=3, scale=1, padding
         file += bytes([0xFF, 0xD0 + (number - 1) % 8]) * (number > 0)
         file += int(bits, 2).to_bytes(len(bits) // 8, "big").replace(b"\xff", b"\xff\0")
     return file + b"\xff\xd9"
+
+
+def lossless(pixels):
+    """Of HWC. Each sample is predicted by the one to its left, and a row's first by that above."""
+    height, width, channels = pixels.shape
+    predicted = np.roll(pixels.astype(int), 1, axis=1)
+    predicted[0, 0], predicted[1:, 0] = 128, pixels[:-1, 0]
+    codes = {size: f"{size:04b}" for size in range(9)}
+    bits = "".join(coded(codes, 0, int(change)) for change in (pixels - predicted).ravel())
+    bits += "1" * (-len(bits) % 8)
+    scan = int(bits, 2).to_bytes(len(bits) // 8, "big").replace(b"\xff", b"\xff\0")
+    names = b"RGB"[:channels]
+    frame = bytes([8, *height.to_bytes(2, "big"), *width.to_bytes(2, "big"), channels])
+    frame += b"".join(bytes([name, 0x11, 0]) for name in names)
+    start = bytes([channels, *(n for name in names for n in (name, 0)), 1, 0, 0])
+    segments = segment(0xC3, frame) + segment(0xC4, b"\0" + table_of(codes)) + segment(0xDA, start)
+    return b"\xff\xd8" + segments + scan + b"\xff\xd9"

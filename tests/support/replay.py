@@ -17,7 +17,7 @@ class Draws:
     def __init__(self):
         self.log = []
 
-    def convert(self, transform):
+    def convert(self, transform, **options):
         """The graph notes its draws here as it runs."""
         draw = Picture.draw
 
@@ -28,7 +28,7 @@ class Draws:
             return value
 
         with mock.patch.object(Picture, "draw", noted):
-            return od.from_transform(transform)
+            return od.from_transform(transform, **options)
 
     def take(self, name, suits=lambda attributes: True):
         at = next(at for at, entry in enumerate(self.log) if entry[0] == name and suits(entry[1]))

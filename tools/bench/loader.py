@@ -19,12 +19,13 @@ import loader_peers
 import opdock as od
 import photos
 import recipes
+import sources
 from epochs import batch_ms, epoch_of, reaches
 from loader_peers import BATCH, MEAN, SIZE, STD, Files
 from report import Row
 
 EPOCHS_FOR_MEMORY = 100
-PREFETCH = 2
+PREFETCH = {"cpu": 2, "cuda": 4}  # the defaults
 
 
 def train(data: od.GraphValue) -> tuple[object, object, object]:
@@ -63,7 +64,7 @@ def check(loader: od.Loader, files: Files, by_pillow: Callable[..., Any]) -> Non
 
 def measure(name: str, files: Files, device: str, steps: Any, by_pillow: Any) -> Row:
     files = epoch_of(files, device)
-    loader = od.Loader(files, od.trace(steps), BATCH, device=device, shuffle=True)
+    loader = od.Loader(od.FileList(files), od.trace(steps), BATCH, device=device, shuffle=True)
     check(loader, files, by_pillow)
     taken = batch_ms(lambda: sum(1 for _ in loader))
     rate = f"{BATCH / taken * 1e3:,.0f} images/s, limited by {loader.stats().limit}"
@@ -160,7 +161,7 @@ def large_photos(path: Path, device: str) -> Iterator[Row]:
     path.write_bytes(photos.twelve_megapixels())
     command = [sys.executable, str(Path(__file__).with_name("large_photos.py")), str(path), device]
     peaks = map(int, subprocess.check_output(command).split())
-    allowed = (PREFETCH + 1) * BATCH * 3 * SIZE * SIZE * 4 + 1e9
+    allowed = (PREFETCH[device] + 1) * BATCH * 3 * SIZE * SIZE * 4 + 1e9
     for where, peak in zip(dict.fromkeys(["cpu", device]), peaks, strict=False):
         row = Row("Loader", f"{device}, large photographs, memory of {where}", peak / 1e6, "MB")
         yield row.judge(
@@ -179,10 +180,8 @@ def used_bytes(device: str) -> int:
 
 def memory(files: Files, device: str) -> Row:
     """In flight are the prefetched batches with their inputs, and two that the consumer holds."""
-    batch = 64
-    loader = od.Loader(
-        files[: 6 * batch], od.trace(train), batch, device=device, shuffle=True, prefetch=PREFETCH
-    )
+    batch, prefetch = 64, PREFETCH[device]
+    loader = od.Loader(files[: 6 * batch], od.trace(train), batch, device=device, shuffle=True)
     od.trim(device)
     before, peaks, decoded = used_bytes(device), [], 0
     for _ in range(EPOCHS_FOR_MEMORY):
@@ -192,7 +191,7 @@ def memory(files: Files, device: str) -> Row:
             decoded = max(decoded, 3 * int(boxes.numpy()[:, 2:].prod(1).sum()))
     encoded = sum(Path(path).stat().st_size for path, _ in files[:batch]) if device == "cpu" else 0
     needed = (
-        (PREFETCH + 2) * batch * 3 * SIZE * SIZE * 4 + PREFETCH * decoded + (PREFETCH + 1) * encoded
+        (prefetch + 2) * batch * 3 * SIZE * SIZE * 4 + prefetch * decoded + (prefetch + 1) * encoded
     )
     early, peak = max(peaks[:10]), max(peaks)
     row = Row(
@@ -229,6 +228,8 @@ def rows(own: Path | None, with_peers: bool, wanted: Callable[[str], bool]) -> I
         for device in devices:
             if wanted(f"{device}, training, "):
                 yield training(files, device, with_peers)
+            if wanted(f"{device}, from tar archives"):
+                yield sources.from_archives(files, od.trace(train), device, with_peers)
             yield from recipes.rows(files, device, with_peers, wanted)
             if device != "cpu":
                 yield from gpu_rows(files, device, wanted)

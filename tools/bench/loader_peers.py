@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -45,6 +46,18 @@ def data_loader(files: Files, device: str, workers: int, steps: Any) -> Epoch:
         return len(loader)
 
     return epoch
+
+
+def web_dataset(path: Path, device: str, workers: int) -> Epoch:
+    """Each worker reads the archive once."""
+    import torch
+    import webdataset
+
+    samples = webdataset.WebDataset([str(path)] * workers, shardshuffle=False).shuffle(200)
+    pairs = samples.decode("pil").to_tuple("jpg", "cls").map_tuple(crop_and_flip(), int)
+    options = {"num_workers": workers, "persistent_workers": True, "pin_memory": device != "cpu"}
+    loader = torch.utils.data.DataLoader(pairs, BATCH, multiprocessing_context="fork", **options)
+    return lambda: sum(len(images.to(device)) for images, _ in loader) // BATCH
 
 
 def dali(files: Files, threads: int) -> Epoch:

@@ -17,11 +17,13 @@ import loader
 import opdock as od
 import python_calls
 import scaling
+import serving
+import sources
 import vulkan
 from report import Row, table
 
 SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "augment-cpu", "augment-gpu"]
-SECTIONS += ["decode", "loader", "bridges", "scaling"]
+SECTIONS += ["decode", "loader", "sources", "serving", "bridges", "scaling"]
 
 
 def has_cuda() -> bool:
@@ -82,6 +84,8 @@ def main() -> None:
         "augment-gpu": augment_rows(not options.no_peers, wanted),
         "decode": decode.rows(options.photos, not options.no_peers),
         "loader": loader.rows(options.photos, not options.no_peers, wanted),
+        "sources": sources.rows(),
+        "serving": serving.rows(options.photos, not options.no_peers, wanted),
         "bridges": bridges.rows(),
         "scaling": scaling.rows(),
     }

@@ -54,8 +54,9 @@ def dino() -> Callable[[Image.Image], list[Any]]:
 
 def measure(name: str, files: Files, device: str, graph: od.Graph, peer: Any) -> tuple[Row, float]:
     """The first batch is checked against the CPU's, which the tests compare with the libraries."""
-    loader = od.Loader(epoch_of(files, device), graph, BATCH, device=device, shuffle=True)
-    on_cpu = od.Loader(epoch_of(files, device), graph, BATCH, shuffle=True)
+    source = od.FileList(epoch_of(files, device))
+    loader = od.Loader(source, graph, BATCH, device=device, shuffle=True)
+    on_cpu = od.Loader(source, graph, BATCH, shuffle=True)
     for got, expected in zip(next(iter(loader)), next(iter(on_cpu)), strict=True):
         if np.abs(got.numpy() - expected.numpy()).max() > 1e-4:
             raise RuntimeError(f"{name} on {device}: the result is wrong")

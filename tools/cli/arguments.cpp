@@ -95,8 +95,8 @@ int32_t parse_fallback(const std::string& word) {
 }
 
 std::string parse_format(const std::string& word) {
-  if (word == "png" || word == "jpg" || word == "jpeg" || word == "npy") return word;
-  misuse("--format is '", word, "'; expected png, jpg or npy");
+  if (word == "png" || word == "jpg" || word == "jpeg" || word == "webp" || word == "npy") return word;
+  misuse("--format is '", word, "'; expected png, jpg, webp or npy");
 }
 
 // Adds options that take one word each time.
@@ -134,11 +134,11 @@ void add_run(CLI::App& app, Invocation& invocation) {
   run.add_option("CHAIN_OR_GRAPH", to.program,
                  "Operators with their attributes, joined by '|'; or a graph's file")
       ->required();
-  run.add_option("INPUTS", to.inputs, "JPEG, PNG or .npy files, or folders of them")
+  run.add_option("INPUTS", to.inputs, "Images or .npy files, or folders of them")
       ->type_name("FILE");
-  option("-o,--output", "FILE", "A .png, .jpg, .jpeg or .npy file for each output; or a folder/",
+  option("-o,--output", "FILE", "A .png, .jpg, .webp or .npy file for each output; or a folder/",
          to.outputs);
-  option("--format", "png|jpg|npy",
+  option("--format", "png|jpg|webp|npy",
          "Of the files in an output folder (default: one that holds the result)",
          [&to](const std::string& word) { to.format = parse_format(word); });
   run.add_option("--device", to.device, "Where to run: cpu (the default), cuda:0, vulkan:0")

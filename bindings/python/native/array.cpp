@@ -200,7 +200,7 @@ void Array::open_other(Use use, od_dtypes dtypes) {
   if (converted.is_none()) {
     const bool is_path = nb::isinstance<nb::str>(object_) || nb::hasattr(object_, "__fspath__");
     fail(OD_ERROR_TYPE, "is of type ", kind_of(object_), "; expected an array",
-         is_path && use == Use::kRead ? ", or for a file its bytes" : "");
+         is_path && use == Use::kRead ? ", or for a file its bytes or its pathlib.Path" : "");
   }
   stand_in_ = converted[0];
   is_copy_ = nb::cast<bool>(converted[1]);

@@ -74,7 +74,7 @@ Handle add_python_op(uintptr_t owner, nb::handle spec) {
   desc.name = c_string(spec.attr("name"));
   desc.doc = c_string(spec.attr("doc"));
   desc.flags = (nb::cast<bool>(spec.attr("is_listed")) ? 0 : OD_OP_UNLISTED) |
-               (nb::cast<bool>(spec.attr("is_concurrent")) ? 0 : OD_OP_SERIAL) |
+               (nb::cast<bool>(spec.attr("is_concurrent")) ? OD_OP_COSTLY : OD_OP_SERIAL) |
                (nb::cast<bool>(spec.attr("takes_batch")) ? OD_OP_WHOLE_BATCH : 0);
   desc.inputs = inputs.finish();
   desc.outputs = outputs.finish();

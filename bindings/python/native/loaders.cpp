@@ -9,6 +9,8 @@ namespace {
 
 using namespace nb::literals;
 
+constinit Lazy value_of("opdock._samples", "value_of");
+
 // Its end waits for threads, or runs a plugin's code, and either may need the GIL.
 template <auto Release, class T>
 std::shared_ptr<T> own(T* handle) {
@@ -30,8 +32,13 @@ class PassHandle {
     nb::list fields;
     for (const od_field* field : Items(batch->fields)) {
       nb::list samples;
-      for (int64_t at = 0; field->dense == nullptr && at < batch->count; ++at)
-        samples.append(array_of(field->samples[at]));
+      for (int64_t at = 0; field->dense == nullptr && at < batch->count; ++at) {
+        const View sample(field->samples[at]);
+        const int32_t kind = field->kinds != nullptr ? field->kinds[at] : OD_FIELD_ARRAY;
+        samples.append(kind == OD_FIELD_ARRAY
+                           ? array_of(sample.get())
+                           : value_of(nb::int_(kind), nb::bytes(sample.data(), sample.bytes())));
+      }
       fields.append(field->dense != nullptr ? array_of(field->dense) : samples);
     }
     nb::list skipped;

@@ -25,6 +25,12 @@ bool takes_call_dtype(const od_arg_desc* input) {
   return input == nullptr || input->dtypes == 0 || (input->dtypes & OD_ANY_DTYPE) == OD_ANY_DTYPE;
 }
 
+constinit Lazy read_file("opdock._checks", "read_file");
+
+bool takes_file(const od_arg_desc* input) {
+  return input != nullptr && (input->flags & OD_ARG_HOST) != 0 && input->dtypes == OD_UINT8;
+}
+
 std::string label(Schema::Arguments arguments, const char* kind, size_t index) {
   const od_arg_desc* argument = Schema::at(arguments, index);
   if (argument == nullptr) return text(kind, " ", index);
@@ -128,6 +134,11 @@ void Operands::open(size_t cell, PyObject* object) {
     return;
   }
   Array& array = arrays_[cell];
+  if (input && takes_file(Schema::at(schema_.inputs, cell / layout_.batch_size)) &&
+      !PyBytes_Check(object) && nb::hasattr(object, "__fspath__")) {
+    array.open(read_file(nb::handle(object)), Array::Use::kRead);
+    return;
+  }
   about(cell, [&] { array.open(object, input ? Array::Use::kRead : Array::Use::kWrite); });
   if (input && lead_ == nullptr) lead_ = &array.type();
   if (first_on_device_ == nullptr && !is_host(array.device())) first_on_device_ = &array;

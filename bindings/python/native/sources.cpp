@@ -1,4 +1,4 @@
-// Folders, lists of files and Python's iterables as od_sources.
+// Folders, lists of files, archives, and Python's datasets and iterables as od_sources.
 #include <deque>
 
 #include "array.hpp"
@@ -57,37 +57,26 @@ Source list_files(const nb::bytearray& paths, nb::handle labels) {
                      array ? View(array.get()).data<int64_t>() : nullptr, std::ssize(list) - 1);
 }
 
-// One pass over an iterable, and what its latest sample lends. Used with the GIL.
-class Cursor {
+// What a sample lends to the runtime. Used with the GIL.
+class Lent {
  public:
-  // `begin` takes the epoch, and returns an iterator of (path or None, fields).
-  void next(nb::handle begin, od_sample& sample) {
+  // `item` is a list of (kind, value).
+  void fill(nb::object item, od_sample& sample) {
     arrays_.clear();
     fields_.clear();
-    if (!iterator_.is_valid()) iterator_ = call(begin, nb::int_(sample.epoch));
-    item_ = nb::steal(call_or_park(PyIter_Next, iterator_.ptr()));
-    if (!item_.is_valid()) {
-      if (PyErr_Occurred() != nullptr) nb::raise_python_error();
-      return;
-    }
-    const bool has_path = !item_[0].is_none();
-    for (const nb::handle field : item_[1]) {
+    kinds_.clear();
+    item_ = std::move(item);
+    for (const nb::handle field : item_) {
+      kinds_.push_back(nb::cast<int32_t>(field[0]));
       try {
-        open(field);
+        open(field[1]);
       } catch (const Error& error) {
-        fail(error.code(), "field ", fields_.size() + (has_path ? 1 : 0), " of sample ",
-             sample.index, " ", error.what());
+        fail(error.code(), "field ", fields_.size(), " of sample ", sample.index, " ", error.what());
       }
     }
-    sample.path = has_path ? PyBytes_AsString(nb::handle(item_[0]).ptr()) : nullptr;
     sample.fields = fields_.data();
+    sample.kinds = kinds_.data();
     sample.num_fields = static_cast<int32_t>(fields_.size());
-  }
-
-  // For callers that cannot take the exception itself. The text lasts as the sample's would.
-  const char* describe(nb::handle exception) {
-    item_ = first_line(exception).attr("encode")("utf-8", "backslashreplace");
-    return PyBytes_AsString(item_.ptr());
   }
 
  private:
@@ -99,32 +88,88 @@ class Cursor {
     fields_.push_back(array.get());
   }
 
-  // This hold keeps Python's state for the thread between samples, and with it the thread-local
-  // values that a generator has set, such as CuPy's current stream.
-  WithGil thread_;
-  nb::object iterator_, item_;
+  nb::object item_;
   std::deque<Array> arrays_;
   std::vector<const od_tensor*> fields_;
+  std::vector<int32_t> kinds_;
 };
 
+// Null at the end.
+nb::object next_of(nb::handle iterator) {
+  nb::object item = nb::steal(call_or_park(PyIter_Next, iterator.ptr()));
+  if (!item.is_valid() && PyErr_Occurred() != nullptr) nb::raise_python_error();
+  return item;
+}
+
+// It lasts until the thread's next.
+const char* lasting_text(nb::handle string) {
+  thread_local std::string kept;
+  const nb::object encoded = call(string.attr("encode"), nb::str("utf-8"), nb::str("backslashreplace"));
+  kept = PyBytes_AsString(encoded.ptr());
+  return kept.c_str();
+}
+
+// Gives the sample what `body` raises, and its text for callers that cannot take it.
+template <class Body>
+od_status attempt(od_sample& sample, const Body& body) noexcept {
+  constexpr od_status kRaised = -1;
+  if (const od_status status = boundary(kRaised, body); status != kRaised) return status;
+  sample.payload_type = python::kExceptionPayload;
+  sample.payload = Py_NewRef(nb::python_error().value().ptr());
+  sample.destroy_payload = release_anywhere;
+  sample.message = boundary(static_cast<const char*>(nullptr), [&] {
+    return lasting_text(first_line(nb::handle(static_cast<PyObject*>(sample.payload))));
+  });
+  PyErr_Clear();
+  return OD_ERROR_FAILED;
+}
+
+// One pass over an iterable.
+struct Cursor {
+  // This hold keeps Python's state for the thread between samples, and with it the thread-local
+  // values that a generator has set, such as CuPy's current stream.
+  WithGil thread;
+  nb::object iterator;
+  Lent lent;
+};
+
+// `begin` takes the epoch, and returns an iterator of what Lent takes.
 od_status next_sample(void* begin, od_sample* sample) noexcept {
   const WithGil gil;
-  const bool has_succeeded = boundary(false, [&] {
+  return attempt(*sample, [&]() -> od_status {
     if (sample->cursor == nullptr) sample->cursor = std::make_unique<Cursor>().release();
-    static_cast<Cursor*>(sample->cursor)->next(static_cast<PyObject*>(begin), *sample);
-    return true;
+    Cursor& cursor = *static_cast<Cursor*>(sample->cursor);
+    if (!cursor.iterator.is_valid())
+      cursor.iterator = call(static_cast<PyObject*>(begin), nb::int_(sample->epoch));
+    if (nb::object item = next_of(cursor.iterator)) cursor.lent.fill(std::move(item), *sample);
+    return OD_OK;
   });
-  if (has_succeeded) return OD_OK;
-  sample->payload_type = python::kExceptionPayload;
-  sample->payload = Py_NewRef(nb::python_error().value().ptr());
-  sample->destroy_payload = release_anywhere;
-  if (auto* cursor = static_cast<Cursor*>(sample->cursor)) {
-    sample->message = boundary(static_cast<const char*>(nullptr), [&] {
-      return cursor->describe(static_cast<PyObject*>(sample->payload));
-    });
-    PyErr_Clear();
-  }
-  return OD_ERROR_FAILED;
+}
+
+// `get` takes the indices, the epoch and the seed. In its iterator a string is a bad sample. One
+// hold of the GIL serves all, since each may have to wait for the training's thread.
+od_status get_samples(void* get, od_request* request) noexcept {
+  const WithGil gil;
+  od_sample& sample = *request->sample;
+  return attempt(sample, [&]() -> od_status {
+    const nb::object items =
+        call(static_cast<PyObject*>(get), tuple_of(std::span(request->indices, request->count)),
+             nb::int_(sample.epoch), nb::int_(request->seed));
+    Lent lent;
+    while (nb::object item = next_of(items)) {
+      if (nb::isinstance<nb::str>(item)) {
+        sample.message = lasting_text(item);
+      } else {
+        lent.fill(std::move(item), sample);
+      }
+      if (const od_status status = request->take(request); status != OD_OK) return status;
+    }
+    return OD_OK;
+  });
+}
+
+od_dataset_desc dataset_desc(nb::handle get, int64_t count) {
+  return {sizeof(od_dataset_desc), Py_NewRef(get.ptr()), count, get_samples, release_anywhere};
 }
 
 void end_pass(void* /*begin*/, void* cursor) noexcept {
@@ -157,6 +202,17 @@ void bind_sources(nb::module_& module) {
   module.def("list_folder", list_folder);
   module.def("list_files", list_files, "paths"_a, "labels"_a.none());
   module.def("source_from", from_callback);
+  module.def("dataset_from", [](nb::handle get, int64_t count) {
+    const od_dataset_desc desc = dataset_desc(get, count);
+    return make_source(od_source_dataset, &desc);
+  });
+  module.def("sampled_from", [](const Source& base, nb::handle get, int64_t count) {
+    const od_dataset_desc desc = dataset_desc(get, count);
+    return make_source(od_source_sampled, base.get(), &desc);
+  });
+  module.def("open_tar", [](const nb::bytearray& patterns, const nb::bytearray& fields) {
+    return make_source(od_source_tar, split(bytes_of(patterns)).data(), split(bytes_of(fields)).data());
+  });
 }
 
 }  // namespace od::py

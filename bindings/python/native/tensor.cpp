@@ -13,6 +13,9 @@ using namespace nb::literals;
 
 constinit Lazy view_as_bfloat16("opdock._values", "view_as_bfloat16");
 constinit Lazy read_spec("opdock._values", "spec_parts");
+constinit Lazy describe("opdock._tensors", "describe");
+constinit Lazy index("opdock._tensors", "index");
+constinit Lazy array_interface("opdock._tensors", "array_interface");
 
 DLDevice device_of(const TensorObject& self) { return home_of(self.tensor.device()); }
 
@@ -78,10 +81,25 @@ nb::tuple reduce(const TensorObject& self) {
                      string_of(name_of(host.dtype())), string_of(name_of(device_of(self)))));
 }
 
-nb::object describe(const TensorObject& self) {
-  return string_of(text("opdock.Tensor(shape=", text_of(nb::repr(tuple_of(self.tensor.shape()))),
-                        ", dtype='", name_of(self.tensor.dtype()), "', device='",
-                        name_of(device_of(self)), "')"));
+// The arguments lie within the tensor, and count elements.
+nb::object part_of(const TensorObject& self, nb::handle dims, nb::handle steps, int64_t offset) {
+  std::vector<int64_t> shape = numbers_of<int64_t>(dims), strides = numbers_of<int64_t>(steps);
+  const od_stream stream = ambient_or_default(device_of(self));
+  const od_stream* const on = is_host(self.tensor.device()) ? nullptr : &stream;
+  od_tensor* made = nullptr;
+  run_released(od_tensor_export, self.tensor.get(), on, &made);
+  auto* const part = rewrap<od_tensor>(Tensor(made));
+  DLTensor& view = part->dl_tensor;
+  view.ndim = static_cast<int32_t>(shape.size());
+  view.shape = shape.data();
+  view.strides = strides.data();
+  if (view.device.device_type == kDLVulkan) {
+    view.byte_offset += offset * self.tensor.item_size();
+  } else {
+    view.data = static_cast<std::byte*>(view.data) + offset * self.tensor.item_size();
+  }
+  run_released(od_tensor_import, part, on, &made);
+  return object_of(Tensor(made));
 }
 
 }  // namespace
@@ -128,7 +146,13 @@ void bind_tensor(nb::module_& module) {
       .def("numpy", as_numpy,
            "Returns a NumPy view of a host tensor. Of a device's, waits for it and returns a copy.")
       .def("__array__", as_array, "dtype"_a = nb::none(), "copy"_a = nb::none())
-      .def("__repr__", describe)
+      .def("__repr__", [](nb::handle self) { return describe(self); })
+      .def("__getitem__", [](nb::handle self, nb::handle key) { return index(self, key); }, "key"_a.none())
+      .def_prop_ro("__array_interface__", [](nb::handle self) { return array_interface(self); })
+      .def("tobytes", [](Self self) { return call(as_numpy(self).attr("tobytes")); }, "The elements in row-major order.")
+      .def("tolist", [](Self self) { return call(as_numpy(self).attr("tolist")); }, "The elements as nested lists.")
+      .def("__int__", [](Self self) { return nb::int_(call(as_numpy(self).attr("item"))); })
+      .def("__float__", [](Self self) { return nb::float_(call(as_numpy(self).attr("item"))); })
       .def("__len__",
            [](Self self) {
              if (self.tensor.rank() == 0) fail(OD_ERROR_TYPE, "a tensor of rank 0 has no length");
@@ -137,6 +161,7 @@ void bind_tensor(nb::module_& module) {
       .def("__bool__", [](Self self) { return nb::bool_(as_numpy(self)); })
       .def("__reduce__", reduce);
   module.def("rebuild", rebuild);
+  module.def("part_of", part_of);
   bind_dlpack(module, type);
   module.def("empty", empty, "shape"_a, "dtype"_a = "float32", "device"_a = "cpu",
              "Returns a compact Tensor whose elements are not set.");

@@ -59,6 +59,7 @@ from ._recording import GraphValue
 from ._settings import fallback, get_include, num_threads, set_num_threads
 from ._sources import FileList, ImageFolder
 from ._switch import switch
+from ._tar import Tar
 from ._tracing import trace
 from ._transforms import from_transform
 from ._values import Spec
@@ -117,6 +118,7 @@ __all__ = [
     "Skipped",
     "Spec",
     "Stream",
+    "Tar",
     "Tensor",
     "UnsupportedError",
     "VersionError",

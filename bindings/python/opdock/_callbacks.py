@@ -74,13 +74,8 @@ class PythonOp(Op):
             function: Any = weakref.proxy(definition.function)
             shapes = definition.shapes and weakref.proxy(definition.shapes)
             given = dataclasses.replace(definition, function=function, shapes=shapes)
-        elif definition.name in (taken := _ops.list_ops()) or (
-            owner == 0 and f"python.{definition.name}" in taken
-        ):
-            raise ArgumentValueError(
-                f"python_op: the name '{definition.name}' is taken; if by a Python operator, call "
-                "its unregister() first"
-            )
+        else:
+            _free_name(definition.name, owner)
         added = cls(_native.add_python_op(owner, given), definition, owner)
         if definition.is_listed and owner == 0:
             _ops.remember(added)
@@ -101,6 +96,17 @@ class PythonOp(Op):
         if self._definition.is_listed:
             return super().__reduce__()
         return PythonOp._add, (self._definition, 0)
+
+
+def _free_name(name: str, owner: int) -> None:
+    """Outside a plugin's file, a Python operator gives way to a new one, as in a notebook."""
+    for taken in {name, f"python.{name}" if owner == 0 else name} & set(_ops.list_ops()):
+        earlier = _ops.op(taken)
+        if owner != 0 or not isinstance(earlier, PythonOp):
+            raise ArgumentValueError(
+                f"python_op: the name '{name}' is taken by a plugin's operator"
+            )
+        earlier.unregister()
 
 
 def _tell(function: Function, options: list[str], /, *inputs: Any, **keywords: Any) -> Any:
@@ -179,7 +185,8 @@ def python_op(
             `opdock.Tensor`.
         synchronize: Wait for the stream before and after the function.
         devices: Where the function itself runs; on other devices it runs by fallback.
-        name: Enters it in the registry, where `opdock.op` and C code find it.
+        name: Enters it in the registry, where `opdock.op` and C code find it. It replaces an
+            earlier Python operator of that name.
         shapes: Takes a `Spec` for each input, and the attributes, and returns for each output a
             `Spec`, a shape of the first input's dtype, or None where it cannot tell.
         concurrent: The function is thread-safe, so graphs and loaders may call it on several

@@ -4,9 +4,16 @@ import contextlib
 import operator
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
-from ._errors import ArgumentTypeError, ArgumentValueError, MissingFileError, NotFoundError
+from ._errors import (
+    ArgumentTypeError,
+    ArgumentValueError,
+    FileError,
+    MissingFileError,
+    NotFoundError,
+)
 
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -42,3 +49,11 @@ def missing_as_file_error(path: FilePath) -> Iterator[None]:
         if os.path.exists(path):  # noqa: PTH110, as it may be bytes
             raise
         raise MissingFileError(str(error)) from None
+
+
+def read_file(path: "os.PathLike[str]") -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+        raise kind(f"{os.fspath(path)}: cannot read the file: {error.strerror}") from None

@@ -17,24 +17,26 @@ def drawn(name: str, attribute: str, bounds: Range, **attributes: Any) -> Step:
     return lambda picture: picture.then(name, **{attribute: uniform(picture, bounds)}, **attributes)
 
 
+def shifted_hue(bounds: Range) -> Step:
+    """On a tensor the library does without Pillow's 8 bits of hue."""
+    shift = drawn("image.hue", "shift", bounds)
+    return lambda picture: picture.in_floats(shift) if picture.is_tensor else shift(picture)
+
+
 def jitter(
     brightness: Range | None, contrast: Range | None, saturation: Range | None, hue: Range | None
 ) -> Step:
     factors = {"brightness": brightness, "contrast": contrast, "saturation": saturation}
     steps = [drawn(f"image.{name}", "factor", bounds) for name, bounds in factors.items() if bounds]
     if hue:
-        shift = drawn("image.hue", "shift", hue)
-        # On a tensor the library does without Pillow's 8 bits of hue.
-        steps.append(
-            lambda picture: picture.in_floats(shift) if picture.is_tensor else shift(picture)
-        )
+        steps.append(shifted_hue(hue))
     return shuffled(steps)
 
 
 def with_colours(picture: Picture) -> Picture:
     if picture.channels == 3:
         return picture
-    return replace(picture.then("core.add", (0, 0, 0)), channels=3)
+    return replace(picture.then("image.channels", order=(0, 0, 0)), channels=3)
 
 
 def gray(channels: int | None) -> Step:

@@ -1,16 +1,17 @@
 """Python's iterables as a loader's sources."""
 
 import inspect
-import operator
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from . import _native
-from ._checks import encoded_path
+from ._datasets import Dataset, is_dataset
 from ._errors import ArgumentTypeError, ArgumentValueError
-from ._sources import LISTS, FileList, Files, items_of
+from ._samples import Field, Layout
+from ._sources import FileList, Files, items_of
+from ._tar import Tar
 
 _PATHS = (str, os.PathLike)
 
@@ -25,7 +26,7 @@ def _takes_epoch(function: Any) -> bool:
 class Feeder:
     """Reads an iterable for the runtime, once for each pass."""
 
-    def __init__(self, samples: Any) -> None:
+    def __init__(self, samples: Any, layout: Layout) -> None:
         self._is_function = not isinstance(samples, Iterable) and not hasattr(
             samples, "__getitem__"
         )
@@ -34,7 +35,7 @@ class Feeder:
                 f"Loader: the source is of type {type(samples).__name__}; expected an ImageFolder, "
                 "a FileList, an iterable of samples or a function that returns one"
             )
-        self._samples = samples
+        self._samples, self._layout = samples, layout
         self._has_begun = False
         # The collector cannot see into the runtime, so that must not keep a cycle alive.
         self._source = _native.source_from(weakref.proxy(self))
@@ -51,7 +52,7 @@ class Feeder:
             )
         return items
 
-    def __call__(self, epoch: int) -> Iterator[tuple[bytes | None, Sequence[Any]]]:
+    def __call__(self, epoch: int) -> Iterator[list[Field]]:
         if self._has_begun and isinstance(self._samples, Iterator):
             raise ArgumentValueError(
                 "the source is an iterator, which an earlier loop has used up or read ahead in. "
@@ -59,38 +60,24 @@ class Feeder:
             )
         self._has_begun = True
         for index, sample in enumerate(self._open(epoch)):
-            is_vector = isinstance(sample, list) and all(isinstance(x, int | float) for x in sample)
-            fields = sample if isinstance(sample, LISTS) and not is_vector else (sample,)
-            if len(fields) == 0:
-                raise ArgumentValueError(f"Loader: sample {index} is an empty tuple")
-            if isinstance(fields[0], _PATHS):
-                yield encoded_path(fields[0], f"Loader: the path of sample {index}"), fields[1:]
-            else:
-                yield None, fields
+            yield self._layout.fields_of(sample, index)
 
 
-def _names_file(sample: Any) -> bool:
-    path, label = sample if isinstance(sample, LISTS) and len(sample) == 2 else (sample, None)
-    if not isinstance(path, _PATHS):
-        return False
-    try:
-        return label is None or (
-            getattr(label, "ndim", 0) == 0 and operator.index(label) is not None
-        )
-    except TypeError:
-        return False
+def _names_file(item: tuple[Any, Any]) -> bool:
+    path, label = item
+    is_integer = hasattr(label, "__index__") and getattr(label, "ndim", 0) == 0
+    return isinstance(path, _PATHS) and (label is None or is_integer)
 
 
-def as_source(source: Any) -> Files | Feeder:
-    """A list of files, or a part of one, has all that a FileList has: a length, and shuffling."""
-    if isinstance(source, Files):
+def as_source(source: Any, layout: Layout, skips: bool) -> Files | Tar | Dataset | Feeder:
+    if isinstance(source, Files | Tar):
         return source
     if isinstance(source, (*_PATHS, bytes)):
         raise ArgumentTypeError(
-            f"Loader: the source is {source!r}; wrap it in ImageFolder or FileList"
+            f"Loader: the source is {source!r}; wrap it in ImageFolder, FileList or Tar"
         )
-    is_indexed = isinstance(source, Sized) and not isinstance(source, Iterable)
-    items = items_of(source) if is_indexed or isinstance(source, (*LISTS, Mapping)) else None
-    return (
-        FileList(source) if items is not None and all(map(_names_file, items)) else Feeder(source)
-    )
+    if is_dataset(source):
+        return Dataset(source, layout, skips)
+    if isinstance(source, Mapping) and all(map(_names_file, source.items())):
+        return FileList(source)
+    return Feeder(source, layout)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ._followers import Fill
 from ._pictures import NotConvertible
 
 _PILLOW_FILTERS = ["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]
@@ -24,10 +25,8 @@ def filters_of(interpolation: Any) -> list[str]:
 def filter_of(interpolation: Any) -> str:
     value = getattr(interpolation, "value", interpolation)
     name = dict(enumerate(_PILLOW_FILTERS)).get(value, value)
-    if name not in ("nearest", "nearest-exact", "bilinear", "bicubic"):
-        raise NotConvertible(
-            f"its interpolation is {name!r}; expected nearest, bilinear or bicubic"
-        )
+    if name not in (*_PILLOW_FILTERS, "nearest-exact"):
+        raise NotConvertible(f"its interpolation is {name!r}; expected one of Pillow's")
     return str(name).removesuffix("-exact")
 
 
@@ -37,19 +36,29 @@ def border_of(padding_mode: Any) -> str:
     return _BORDERS[padding_mode]
 
 
-def fill_of(fill: Any, is_bytes: bool = True) -> list[float]:
+def entry_for(by_kind: dict[Any, Any], *kinds: str) -> Any:
+    """Of a dict whose keys are classes, and "others"."""
+    own = (value for key, value in by_kind.items() if getattr(key, "__name__", None) in kinds)
+    return next(own, by_kind.get("others"))
+
+
+def fill_of(fill: Any, is_bytes: bool = True) -> Fill:
     """A dict must have the same for Pillow's images and for tensors."""
+    of_mask = entry_for(fill, "Mask") if isinstance(fill, dict) else fill
     if isinstance(fill, dict):
         kinds = ("Image", "Tensor")
         own = [v for key, v in fill.items() if getattr(key, "__name__", None) in kinds]
-        own += [fill["others"]] if "others" in fill else []
-        if not own or any(other != own[0] for other in own):
+        own = own or [fill.get("others")]
+        if any(other != own[0] for other in own):
             raise NotConvertible(f"its fill is {fill!r}; expected one for all kinds of image")
         fill = own[0]
     numbers = fill if isinstance(fill, Sequence) and not isinstance(fill, str) else [fill or 0]
     if not all(isinstance(x, int | float) and (0 <= x < 256 or not is_bytes) for x in numbers):
         raise NotConvertible(f"its fill is {fill!r}; expected numbers from 0 to 255")
-    return [int(number) if is_bytes else number for number in numbers]
+    made = Fill(int(number) if is_bytes else number for number in numbers)
+    of_mask = of_mask[0] if isinstance(of_mask, Sequence) and len(of_mask) == 1 else of_mask
+    made.mask = of_mask if isinstance(of_mask, int | float) else 0
+    return made
 
 
 def pair_of(size: Any) -> tuple[int, int]:

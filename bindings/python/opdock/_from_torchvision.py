@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from . import _colour_steps as colour
+from . import _detection_steps as detection
 from . import _geometry_steps as geometry
-from ._foreign_steps import border_of, fill_of, filter_of, pair_of
+from ._foreign_steps import border_of, entry_for, fill_of, filter_of, pair_of
 from ._mixing import Mixing
 from ._pictures import NotConvertible, Picture, Step, call, in_turn, one_of, shuffled, sometimes
 from ._torchvision_policies import Operations
@@ -22,9 +23,11 @@ def _on_any(t: Any, step: Step) -> Step:
     """A resize, which on a tensor is the library's own."""
 
     def run(picture: Picture) -> Picture:
+        is_exact = getattr(t.interpolation, "value", t.interpolation) == "nearest-exact"
+        picture = replace(picture, mask_filter="nearest" if is_exact else "floor")
         if not picture.is_tensor:
             return step(picture)
-        if filter_of(t.interpolation) == "nearest" or not t.antialias:
+        if filter_of(t.interpolation) not in ("bilinear", "bicubic") or not t.antialias:
             raise NotConvertible(
                 "on a tensor, only bilinear and bicubic with antialias=True are like Pillow's; "
                 "move it before the step that makes a tensor"
@@ -133,16 +136,16 @@ def _to_pillow(t: Any) -> Step:
 
 
 def _to_dtype(dtype: Any, scales: bool) -> Step:
-    if isinstance(dtype, dict):
-        own = [
-            value
-            for key, value in dtype.items()
-            if getattr(key, "__name__", None) in ("Image", "Tensor")
-        ]
-        dtype = own[0] if own else dtype.get("others")
+    by_kind = dtype if isinstance(dtype, dict) else {}
+    dtype = entry_for(by_kind, "Image", "Tensor") if by_kind else dtype
     name = str(dtype).removeprefix("torch.")
 
     def run(picture: Picture) -> Picture:
+        if "boxes" in picture.followers and str(entry_for(by_kind, "BoundingBoxes") or "torch.float32") != "torch.float32":
+            raise NotConvertible("it converts the boxes, which are float32")
+        if "mask" in picture.followers and (of_mask := entry_for(by_kind, "Mask")):
+            mask = call("core.cast", picture.followers["mask"], dtype=of_mask)
+            picture = replace(picture, followers={**picture.followers, "mask": mask})
         if not picture.is_tensor or dtype is None or name == picture.dtype:
             return picture
         if (picture.dtype, name) == ("uint8", "float32"):
@@ -194,6 +197,10 @@ _CONTAINERS: dict[str, Callable[[Any, Convert], Step]] = {
 _STEPS: dict[str, Callable[[Any], Any]] = {
     "Resize": _resize,
     "RandomResizedCrop": _resized_crop,
+    "ScaleJitter": lambda t: _on_any(t, detection.scale_jitter(t)),
+    "RandomShortestSize": lambda t: _on_any(t, detection.shortest_size(t)),
+    "RandomResize": lambda t: _on_any(t, detection.random_size(t)),
+    **detection.STEPS,
     "CenterCrop": lambda t: geometry.centre_crop(pair_of(t.size)),
     "RandomCrop": _random_crop,
     "Pad": _pad,

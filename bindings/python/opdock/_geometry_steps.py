@@ -13,6 +13,9 @@ Fill = Sequence[float]
 
 def resize(picture: Picture, size: Size, filters: Sequence[str], box: Any = None) -> Picture:
     """With one of the filters. The box is of the plain picture."""
+    if len(filters) == 1 and picture.followers:
+        inputs = [] if box is None else [box]
+        return replace(picture.then("image.resize", *inputs, size=size, filter=filters[0]), least=size)
     if len(filters) == 1:
         return replace(picture.plain(), resizing=Resizing(size, filters[0], box), least=size)
 
@@ -130,6 +133,8 @@ def warped(picture: Picture, name: str, **attributes: Any) -> Picture:
             "the library warps a tensor otherwise than a Pillow image; "
             "move it before the step that makes a tensor"
         )
+    if attributes["filter"] not in ("nearest", "bilinear", "bicubic"):
+        raise NotConvertible(f"it warps with {attributes['filter']!r}, which Pillow cannot")
     return picture.then(name, **attributes)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import Parameter, Signature
 from typing import Any
 
-from . import _native, _recording
+from . import _named, _native, _recording
 from ._checks import FilePath, encoded_path, missing_as_file_error, whole_number
 from ._descriptions import Argument, read_description
 from ._errors import ArgumentTypeError, ArgumentValueError
@@ -100,7 +100,7 @@ class Graph:
         out: Any = None,
         **named: Any,
     ) -> Any:
-        """Returns the output, or a tuple of them.
+        """Returns the output, or a tuple of them that also answers to their names.
 
         Args:
             device: Where to run; by default where the inputs lie.
@@ -122,7 +122,10 @@ class Graph:
             raise ArgumentValueError("graph: indices is empty; expected one for each sample")
         if seed is None and (options["epoch"] != 0 or indices is not None):
             raise ArgumentValueError("graph: epoch and indices need a seed")
-        return self._handle.run(given, options)
+        results = self._handle.run(given, options)
+        if len(self.outputs) == 1 or not isinstance(results, tuple):
+            return results
+        return _named.named(tuple(output.name for output in self.outputs), results)
 
     def explain(self, /, *inputs: Any, device: Any = None, **named: Any) -> GraphPlan:
         """Says how a call would run. Only the inputs' devices count; without them, the CPU's."""

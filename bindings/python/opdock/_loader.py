@@ -2,26 +2,27 @@
 
 import atexit
 import contextlib
+import os
 import weakref
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from . import _loader_state, _native
 from ._arrays import array_class
+from ._batches import BatchArrays, as_jax, batch_of, check_arrays, checked_lists
 from ._checks import whole_number
+from ._datasets import Dataset, Sampler
 from ._errors import ArgumentTypeError, ArgumentValueError
 from ._feeding import Feeder, as_source
 from ._graphs import Graph
+from ._samples import Layout
 from ._settings import _policy
-from ._sharding import Shard, ShardChoice, given_shard, group_shard
-from ._sources import ImageFolder
+from ._sharding import Shard, ShardChoice, given_shard, group_shard, shard_beside
+from ._sources import LISTS, Files, ImageFolder
+from ._tar import Tar
 from ._trainers import EpochSampler, epoch_fetched_early
-from ._values import device_name, need
 
-BatchArrays = Literal["opdock", "numpy", "torch", "cupy", "jax"]
-
-_HOMES = {"numpy": ["cpu"], "torch": ["cpu", "cuda"], "cupy": ["cuda"], "jax": ["cpu", "cuda"]}
 _INT32 = 2**31 - 1
 
 _passes: "weakref.WeakSet[_native.Pass]" = weakref.WeakSet()
@@ -76,55 +77,35 @@ class LoaderStats:
         return "\n  ".join([heading + (f"; limited by {self.limit}" if self.limit else ""), *lines])
 
 
-def _check_arrays(arrays: BatchArrays, device: Any) -> None:
-    if arrays not in get_args(BatchArrays):
-        choices = ", ".join(map(repr, get_args(BatchArrays)))
-        raise ArgumentValueError(f"Loader: arrays is {arrays!r}; expected one of {choices}")
-    if arrays == "opdock":
-        return
-    if device is not None:
-        name = device if isinstance(device, str) else device_name(device)
-        if name.partition(":")[0] not in _HOMES[arrays]:
-            raise ArgumentValueError(f"Loader: arrays={arrays!r} cannot be on {name}")
-    need(arrays, f"a loader with arrays={arrays!r}")
-
-
-def _to_jax(tensor: _native.Tensor) -> Any:
-    """Unless told otherwise, JAX narrows the 64-bit dtypes, whatever their values."""
-    jax = need("jax", "a loader")
-    narrow = jax.dtypes.canonicalize_dtype(tensor.dtype)
-    if narrow.name != tensor.dtype:
-        numpy, wide = need("numpy", "a loader"), tensor.numpy()
-        with numpy.errstate(over="ignore"):
-            kept = wide.astype(narrow)
-        is_lost = kept != wide if narrow.kind in "iu" else numpy.isinf(kept) != numpy.isinf(wide)
-        if is_lost.any():
-            raise ArgumentValueError(
-                f"Loader: a batch holds {wide[is_lost][0]}, which JAX's {narrow} cannot; set "
-                "jax_enable_x64, or take arrays='numpy'"
-            )
-    return jax.dlpack.from_dlpack(tensor)
+def _holds_files(source: Any, feed: Any) -> bool:
+    first = source[0] if isinstance(source, LISTS) and source else None
+    first = first[0] if isinstance(first, LISTS) and first else first
+    return isinstance(feed, Files | Tar) or isinstance(first, str | os.PathLike)
 
 
 class Loader:
     """Batches of a source's samples, run through a graph by native threads. A loop is an epoch.
 
-    A batch is a tuple of the graph's outputs and then the labels, or the one array if there is no
-    more. Each is an array with the samples as its first axis, or a list where their shapes differ.
+    A batch is a tuple of the graph's outputs and then the other fields, which also answers to their
+    names; or the one array if there is no more. Each is an array with the samples as its first
+    axis, or a list where their shapes differ or they are no arrays.
 
     Args:
-        source: An `ImageFolder`, a `FileList` or a list of (path, label); or any iterable of
-            samples, or a function that returns one and may take `epoch`. A sample is an array,
-            bytes or a path, or a tuple that starts with one.
-        graph: Takes a file's bytes, or a sample's first fields; the rest pass it by.
+        source: An `ImageFolder`, a `FileList` or a `Tar`; a dataset or a list, which is indexed as
+            each sample is needed; or any iterable of samples, or a function that returns one and
+            may take `epoch`. A sample is an array, bytes or a path; a tuple that starts with one;
+            or a dict.
+        graph: Takes a sample's first fields, or those of a dict by name; the rest pass it by.
         device: Where the graph runs and the batches lie; by default the CPU.
         shuffle: In another order each epoch, which follows from the seed.
         seed: Of the shuffle and the random operators. Give every shard the same.
         shard: (index, number of shards); "auto" for the rank and world size of
             `torch.distributed`; or "source" if the source is already this rank's part. Among
-            several ranks it is needed, except to shuffle an `ImageFolder`, which is "auto".
+            several ranks it is needed, except to shuffle an `ImageFolder` or a `Tar`: "auto".
         pad: Evens out the shards with repeated samples. By default only when shuffling.
-        prefetch: How many batches are in work or ready.
+        sampler: Gives each epoch's indices, as one of PyTorch's does.
+        lists: The names or places of what is a list in every batch, even if its shapes agree.
+        prefetch: How many batches are in work or ready: by default 2, or on a GPU 4.
         drop_last: Leaves out a last batch that is not full.
         on_error: With "skip", a bad file gives a warning, and a good sample takes its place.
         arrays: The type of the batches; "opdock" is `opdock.Tensor`.
@@ -141,7 +122,9 @@ class Loader:
         seed: int = 0,
         shard: ShardChoice = None,
         pad: bool | None = None,
-        prefetch: int = 2,
+        sampler: Any = None,
+        lists: Iterable[str | int] | None = None,
+        prefetch: int | None = None,
         drop_last: bool = False,
         on_error: Literal["raise", "skip"] = "raise",
         arrays: BatchArrays = "opdock",
@@ -152,15 +135,23 @@ class Loader:
             raise ArgumentValueError(
                 f"Loader: on_error is {on_error!r}; expected 'raise' or 'skip'"
             )
-        self._feed = as_source(source)
-        if shuffle and isinstance(self._feed, Feeder):
+        self._layout = Layout([argument.name for argument in graph.inputs] if graph else [])
+        self._feed = as_source(source, self._layout, on_error == "skip")
+        if (shuffle or sampler is not None) and isinstance(self._feed, Feeder):
             raise ArgumentValueError(
-                "Loader: the source cannot be shuffled, as it is neither an ImageFolder nor a list "
-                "of files with integer labels. A function that takes `epoch` can do that itself"
+                "Loader: the source cannot be shuffled, as it has no length or no index. A "
+                "function that takes `epoch` can do that itself"
             )
+        if shuffle and sampler is not None:
+            raise ArgumentValueError("Loader: give either shuffle=True or a sampler, not both")
+        self._lists = checked_lists(lists)
+        self._sampler = None if sampler is None else Sampler(sampler)
+        shard = shard_beside(sampler, shard)
         self._source, self._graph, self._arrays = source, graph, arrays
         self._batch_size = whole_number(batch_size, "Loader: batch_size", 1, _INT32)
-        self._may_shard = shard is not None or (bool(shuffle) and isinstance(source, ImageFolder))
+        self._may_shard = shard is not None or (
+            bool(shuffle) and isinstance(source, ImageFolder | Tar)
+        )
         self._known_shard = given_shard(shard) or group_shard(self._may_shard)
         self._options = {
             "batch_size": self._batch_size,
@@ -169,7 +160,9 @@ class Loader:
             "shard": self._known_shard or (0, 1),
             "source_is_shard": isinstance(shard, str) and shard == "source",
             "pad": None if pad is None else bool(pad),
-            "prefetch": whole_number(prefetch, "Loader: prefetch", 1, 1024),
+            "prefetch": 0
+            if prefetch is None
+            else whole_number(prefetch, "Loader: prefetch", 1, 1024),
             "shuffle": bool(shuffle),
             "drop_last": bool(drop_last),
             "skip": on_error == "skip",
@@ -178,34 +171,58 @@ class Loader:
         self._current_handle, self._is_restored = self._new_handle(), False
         # Where a loop that is read a batch ahead stood before its latest batch.
         self._lagging_state: dict[str, int] | None = None
-        if device is None and self._handle.length() >= 0:
+        if device is None and _holds_files(source, self._feed):
             device = graph.explain().device if graph else "cpu"
-        _check_arrays(arrays, device)
+        check_arrays(arrays, device)
         self._device = None if device is None else _native.empty(0, device=device).device
         self.indices: tuple[int, ...] = ()
         """Where the latest batch's samples are in the source."""
         self._skipped: dict[int, Skipped] = {}
 
     def _new_handle(self, **changes: Any) -> _native.LoaderHandle:
-        graph = None if self._graph is None else self._graph._handle
+        graph, source = self._graph._handle if self._graph else None, self._feed._source
+        if self._sampler is not None:
+            source = self._sampler.over(source)
+        self._sampled_size = source.size()
         with _policy(self._fallback):
-            return _native.LoaderHandle(self._feed._source, graph, self._options | changes)
+            return _native.LoaderHandle(source, graph, self._options | changes)
 
-    def _follow_group(self) -> None:
-        """The process group may start after the loader is made, as it does under Lightning."""
-        if self._known_shard or not (shard := group_shard(self._may_shard)):
-            return
-        state, handle = self._current_handle.next_state(), self._new_handle(shard=shard)
+    def _renew_handle(self, **changes: Any) -> None:
+        state, handle = self._current_handle.next_state(), self._new_handle(**changes)
         if self._is_restored:
             handle.set_state(state)
         else:
             handle.set_epoch(_loader_state.as_dict(state)["epoch"])
-        self._current_handle, self._known_shard, self._options["shard"] = handle, shard, shard
+        self._current_handle = handle
+        self._options |= changes
+
+    def _follow_group(self) -> None:
+        """The process group may start after the loader is made, as it does under Lightning."""
+        if not self._known_shard and (shard := group_shard(self._may_shard)):
+            self._renew_handle(shard=shard)
+            self._known_shard = shard
 
     @property
     def _handle(self) -> _native.LoaderHandle:
         self._follow_group()
         return self._current_handle
+
+    def _handle_for_epoch(self) -> _native.LoaderHandle:
+        """A dataset or a sampler may have another length than in the last one."""
+        has_grown = isinstance(self._feed, Dataset) and self._feed.follow_length()
+        if has_grown or (self._sampler is not None and len(self._sampler) != self._sampled_size):
+            self._renew_handle()
+        return self._handle
+
+    def _names(self) -> list[str]:
+        """Of a batch's first fields."""
+        keys = self._layout.keys or []
+        if isinstance(self._feed, Files):
+            keys = ["data", "label"]
+        elif isinstance(self._feed, Tar):
+            keys = [field.partition(";")[0] for field in self._feed.fields]
+        outputs, taken = (self._graph.outputs, self._graph.inputs) if self._graph else ((), ())
+        return [*(output.name for output in outputs), *map(str, keys[len(taken) :])]
 
     def _peek(self) -> Any:
         """The first batch of the epoch, as `opdock.Tensor`s, or None. The state stays as it is."""
@@ -259,7 +276,7 @@ class Loader:
     # A loop begins with its first batch, since trainers set the epoch after `iter`. In a generator,
     # a callback's StopIteration cannot pass for the epoch's end.
     def __iter__(self) -> Generator[Any, None, None]:
-        handle, kind = self._handle, array_class(self._arrays, "a loader")
+        handle, kind = self._handle_for_epoch(), array_class(self._arrays, "a loader")
         epoch = epoch_fetched_early()
         # Lightning restores no state from a checkpoint of an epoch's end.
         if epoch is not None and not self._is_restored:
@@ -274,8 +291,8 @@ class Loader:
                 self._lagging_state = _loader_state.as_dict(before) if lags else None
                 before = handle.state() if lags else before
                 if self._arrays == "jax":
-                    fields = need("jax", "a loader").tree.map(_to_jax, fields)
-                yield fields[0] if len(fields) == 1 else tuple(fields)
+                    fields = list(map(as_jax, fields))
+                yield batch_of(fields, self._names(), self._lists)
             self._lagging_state = None
         finally:
             running.close()

@@ -1,20 +1,17 @@
 """An image on its way through a recipe, with what is known of it before it exists."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from . import _ops
 from ._errors import UnsupportedError
+from ._followers import Followers, follow
+from ._followers import call as call
 from ._switch import switch
 
 
 class NotConvertible(UnsupportedError):
     """Says what about a step has no native form. Whoever knows the step adds its name."""
-
-
-def call(name: str, *inputs: Any, **attributes: Any) -> Any:
-    return _ops.op(name)(*inputs, **attributes)
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,9 @@ class Picture:
     resizing: Resizing | None = None  # that `held` has yet to go through
     least: tuple[int, int] = (1, 1)  # its height and width are at least these
     label: Any = None  # for a step that mixes a batch
+    followers: Followers = field(default_factory=dict)
+    mask_filter: str = "floor"
+    box_format: str = "xyxy"  # in which the boxes end
 
     def resized(self) -> "Picture":
         if (waiting := self.resizing) is None:
@@ -83,7 +83,9 @@ class Picture:
         if self.dtype not in ("uint8", "float32"):
             raise NotConvertible(f"it comes after a conversion to {self.dtype}")
         own = self.plain()
-        return replace(own, held=call(name, own.held, *inputs, **attributes))
+        made = call(name, own.held, *inputs, **attributes)
+        followers = follow(own.followers, name, own.held, made, inputs, attributes, own.mask_filter)
+        return replace(own, held=made, followers=followers)
 
     def in_floats(self, step: "Step") -> "Picture":
         """Bytes go through the step as floats from 0 to 1, and are rounded."""
@@ -137,19 +139,22 @@ def branched(picture: Picture, index: Any, steps: Sequence[Step | None], *values
             ends.append(step(replace(start, held=held), *own).plain())
             if ends[-1].label is not start.label:
                 raise NotConvertible("it mixes a batch for only some samples")
-            return ends[-1].held
+            return ends[-1].held, *ends[-1].followers.values()
 
         return branch
 
     def passing(held: Any, *_: Any) -> Any:
-        return held
+        return held, *start.followers.values()
 
     branches = [passing if step is None else branch_for(step) for step in steps]
-    held = switch(index, branches, start.held, *values)
-    if len({(end.channels, end.dtype, end.is_tensor) for end in ends}) > 1:
+    results = switch(index, branches, start.held, *values)
+    held, *moved = results if start.followers else [results]
+    if len({(end.channels, end.dtype, end.is_tensor, end.box_format) for end in ends}) > 1:
         raise NotConvertible("its images would differ in their channels or their type")
     heights, widths = zip(*(end.least for end in ends or [start]), strict=True)
-    return replace((ends or [start])[0], held=held, least=(min(heights), min(widths)))
+    followers = dict(zip(start.followers, moved, strict=True))
+    least = min(heights), min(widths)
+    return replace((ends or [start])[0], held=held, least=least, followers=followers)
 
 
 def sometimes(p: float, step: Step) -> Step:

@@ -36,3 +36,14 @@ def group_shard(is_meant: bool) -> Shard | None:
             "source is already its own part, or shard=(0, 1) for all of them"
         )
     return rank, count
+
+
+def shard_beside(sampler: Any, choice: ShardChoice) -> ShardChoice:
+    """A sampler such as DistributedSampler has taken this rank's part already."""
+    if getattr(sampler, "num_replicas", 1) == 1:
+        return choice
+    if choice is not None and choice != "source" and given_shard(choice) != (0, 1):
+        raise ArgumentValueError(
+            f"Loader: the sampler shards already, and shard={choice!r} would do so again; leave it out"
+        )
+    return choice or "source"

@@ -53,7 +53,7 @@ class ImageFolder(Files):
 
     Args:
         root: Each folder in it is a class. They are numbered in sorted order.
-        extensions: Those of the files to take, in any case; by default those of JPEG and PNG.
+        extensions: Those of the files to take, in any case; by default of each known format.
         labels: With False, it takes every image below the root, and has no classes.
         classes: Their names, in the order of their labels, such as another folder's `classes`. The
             folder of one may then be empty or absent.
@@ -76,8 +76,8 @@ class ImageFolder(Files):
         if extensions is not None and not endings:
             raise ArgumentValueError("ImageFolder: extensions is empty")
         names = None if classes is None else _class_names(classes)
-        lists = _joined(endings, "an extension"), _joined(names or (), "ImageFolder: a class")
-        folder = _expanded(root, "ImageFolder: the root")
+        lists = joined(endings, "an extension"), joined(names or (), "ImageFolder: a class")
+        folder = expanded(root, "ImageFolder: the root")
         with missing_as_file_error(folder):
             super().__init__(_native.list_folder(folder, *lists, bool(labels)), bool(labels))
         self._arguments = (Path(os.fsdecode(folder)).absolute(), endings or None, labels)
@@ -110,9 +110,9 @@ class FileList(Files):
                 "FileList: labels= pairs up with the files by position, so both must be lists; a "
                 "dict of path to label goes in files="
             )
-        prefix = b"" if root is None else _expanded(root, "FileList: the root")
+        prefix = b"" if root is None else expanded(root, "FileList: the root")
         if isinstance(files, str | bytes | os.PathLike):
-            listing = Path(os.fsdecode(_expanded(files, "FileList: the list's path")))
+            listing = Path(os.fsdecode(expanded(files, "FileList: the list's path")))
             prefix = os.fsencode(listing.parent) if root is None else prefix
             files = read_list(listing, prefix)
         elif (items := items_of(files)) is not None:
@@ -162,11 +162,11 @@ def _class_names(classes: Any) -> list[str]:
     return names
 
 
-def _joined(names: Iterable[Any], subject: str) -> bytearray:
+def joined(names: Iterable[Any], subject: str) -> bytearray:
     return bytearray().join(encoded_path(name, subject) + b"\0" for name in names)
 
 
-def _expanded(path: Any, name: str) -> bytes:
+def expanded(path: Any, name: str) -> bytes:
     return os.path.expanduser(encoded_path(path, name))  # noqa: PTH111, as it is bytes
 
 

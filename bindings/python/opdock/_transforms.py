@@ -1,11 +1,12 @@
-"""Turns the transforms of torchvision and timm into graphs."""
+"""Turns the transforms of torchvision, timm and transformers into graphs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from inspect import Parameter, Signature
 from typing import Any
 
-from . import _from_timm, _from_torchvision
-from ._errors import ArgumentTypeError, UnsupportedError
+from . import _followers, _from_timm, _from_torchvision, _from_transformers
+from ._errors import ArgumentTypeError, ArgumentValueError, UnsupportedError
 from ._graphs import Graph
 from ._mixing import Mixing
 from ._pictures import NotConvertible, Picture, Step, call, in_turn
@@ -52,8 +53,9 @@ def _rehearse(step: Step, picture: Picture) -> None:
 
 
 class _Converter:
-    def __init__(self, python: bool) -> None:
-        self._python = python
+    def __init__(self, python: bool, has_followers: bool) -> None:
+        # What a Python operator does to an image, boxes and masks could not follow.
+        self._python, self._has_followers = python and not has_followers, has_followers
         self.mixers = 0
         self.steps = 0  # that are no containers
 
@@ -67,6 +69,8 @@ class _Converter:
         try:
             if make is None:
                 raise NotConvertible(_why_unknown(transform))
+            if self._has_followers and ".transforms.v2." not in _name_of(transform):
+                raise NotConvertible("only torchvision's v2 moves boxes and masks with an image")
             step = make(self)
         except NotConvertible as reason:
             step = self._refusal(transform, reason)
@@ -80,7 +84,8 @@ class _Converter:
     def _refusal(self, transform: Any, reason: NotConvertible, may_run: bool = True) -> Step:
         if self._python and may_run:
             return in_python(transform)
-        advice = ". With python=True it runs as a Python operator" if may_run else ""
+        advice = ". With python=True it runs as a Python operator"
+        advice = advice if may_run and not self._has_followers else ""
         raise UnsupportedError(f"from_transform: {_name_of(transform)}: {reason}{advice}") from None
 
     def _run(self, transform: Any, step: Step, picture: Picture, is_leaf: bool) -> Picture:
@@ -95,39 +100,82 @@ class _Converter:
             return self._refusal(transform, reason, is_leaf and not self._python)(picture)
 
 
-def from_transform(transform: Any, decode: bool = False, *, python: bool = False) -> Graph:
+def _traced(function: Callable[..., Any], names: Sequence[str]) -> Graph:
+    def named(*values: Any) -> Any:
+        return function(*values)
+
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    named.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return trace(named)
+
+
+def _checked_inputs(inputs: Any) -> list[str]:
+    names = [inputs] if isinstance(inputs, str) else list(inputs)
+    is_known = "image" in names and len(set(names) & set(_followers.NAMES)) == len(names)
+    if not is_known or ("labels" in names and "boxes" not in names):
+        raise ArgumentValueError(
+            f"from_transform: inputs is {inputs!r}; expected 'image', and any of 'boxes', their "
+            "'labels' and 'mask'"
+        )
+    return names
+
+
+def _from_processor(processor: Any, decode: bool) -> Graph:
+    def run(source: Any) -> Any:
+        image = call("codec.decode", source) if decode else source
+        try:
+            return _from_transformers.outputs_of(processor, Picture(image))
+        except NotConvertible as reason:
+            raise UnsupportedError(f"from_transform: {_name_of(processor)}: {reason}") from None
+
+    return _traced(run, ["data" if decode else "image"])
+
+
+def _with_followers(step: Step, names: list[str], decode: bool) -> Graph:
+    def run(*values: Any) -> Any:
+        given = dict(zip(names, values, strict=True))
+        image = call("codec.decode", given["image"]) if decode else given["image"]
+        followers, original_mask = _followers.begin(given, image, decode)
+        picture = step(Picture(image, followers=followers))
+        results = _followers.end(picture.followers, original_mask, picture.box_format)
+        return {name: picture.finished() if name == "image" else results[name] for name in names}
+
+    return _traced(run, names)
+
+
+def from_transform(
+    transform: Any, decode: bool = False, *, python: bool = False, inputs: Iterable[str] = ("image",)
+) -> Graph:
     """Returns a graph of native operators with the pixels that the transform gives a Pillow image.
 
     Args:
-        transform: One of torchvision's or timm's, or a list of them. With Mixup or CutMix, the
-            graph also takes a label and returns a soft one. Those alone take float32 CHW.
+        transform: One of torchvision's or timm's, or a list of them; or an image processor of
+            transformers. With Mixup or CutMix, the graph also takes a label and returns a soft
+            one. Those alone take float32 CHW.
         decode: The graph takes a file's bytes, and not an RGB uint8 HWC image.
         python: Steps that cannot be converted run as Python operators, and are no error.
+        inputs: What a transform of torchvision's v2 moves together, and returns: "image", "boxes"
+            as XYXY, their "labels", and a "mask" as HW or NHW.
     """
-    convert = _Converter(python)
+    names = _checked_inputs(inputs)
+    if _from_transformers.is_processor(transform) and len(names) == 1:
+        return _from_processor(transform, bool(decode))
+    convert = _Converter(python, len(names) > 1)
     step = convert(transform)
-    if convert.mixers > 1:
+    if convert.mixers > (len(names) == 1):
         raise UnsupportedError(
             "from_transform: it mixes the batch twice; choose one way with RandomChoice"
+            if len(names) == 1
+            else "from_transform: it mixes the batch, which boxes and masks cannot follow"
         )
+    if len(names) > 1:
+        return _with_followers(step, names, bool(decode))
 
-    def run(source: Any, label: Any = None) -> Picture:
-        if decode:
-            return step(Picture(call("codec.decode", source), label=label))
-        if convert.mixers and not convert.steps:
-            return step(
-                Picture(source, dtype="float32", is_tensor=True, is_planar=True, label=label)
-            )
-        return step(Picture(source, label=label))
+    def run(source: Any, label: Any = None) -> dict[str, Any]:
+        picture = Picture(call("codec.decode", source) if decode else source, label=label)
+        if convert.mixers and not convert.steps and not decode:
+            picture = replace(picture, dtype="float32", is_tensor=True, is_planar=True)
+        picture = step(picture)
+        return {"image": picture.finished()} | ({"target": picture.label} if convert.mixers else {})
 
-    def with_label(source: Any, label: Any) -> dict[str, Any]:
-        picture = run(source, label)
-        return {"image": picture.finished(), "target": picture.label}
-
-    functions: dict[tuple[bool, bool], Callable[..., Any]] = {
-        (False, False): lambda image: {"image": run(image).finished()},
-        (True, False): lambda data: {"image": run(data).finished()},
-        (False, True): lambda image, label: with_label(image, label),
-        (True, True): lambda data, label: with_label(data, label),
-    }
-    return trace(functions[bool(decode), convert.mixers > 0])
+    return _traced(run, ["data" if decode else "image", "label"][: 1 + convert.mixers])

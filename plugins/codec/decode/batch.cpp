@@ -19,7 +19,7 @@ const char* examine(Call call, Mode mode, bool orient, device::Job& job) {
   if (const char* kind = read_sequential(file.bytes, orient, jpeg)) return kind;
   if (const char* kind = device::why_unfit(jpeg)) return kind;
   job.task.part = part_for(jpeg.header, call.input(1, job.sample), mode, image);
-  job.task.channels = static_cast<int>(image.shape(2));
+  job.task.channels = image.rank() == 2 ? 1 : static_cast<int>(image.shape(2));
   job.task.pixels = reinterpret_cast<uintptr_t>(image.data());
   job.pinned_block = device::pinned_block_of(call, data);
   return nullptr;

@@ -8,30 +8,6 @@
 namespace od::codec {
 namespace {
 
-using namespace std::string_view_literals;
-
-// Names what the data is instead, where its first bytes tell.
-[[noreturn]] void refuse_format(std::string_view data) {
-  struct Mark {
-    size_t offset;
-    std::string_view bytes, name;
-  };
-  constexpr std::array<Mark, 8> kOthers{{{0, "GIF8", "a GIF"},
-                                         {0, "BM", "a BMP"},
-                                         {0, "II*\0"sv, "a TIFF"},
-                                         {0, "MM\0*"sv, "a TIFF"},
-                                         {8, "WEBP", "a WebP"},
-                                         {4, "ftyphei", "a HEIC"},
-                                         {4, "ftypavif", "an AVIF"},
-                                         {0, "%PDF", "a PDF"}}};
-  if (data.empty()) fail(OD_ERROR_DATA, "input 'data' is empty; expected a JPEG or PNG file");
-  for (const Mark& mark : kOthers) {
-    if (data.size() < mark.offset || !data.substr(mark.offset).starts_with(mark.bytes)) continue;
-    fail(OD_ERROR_DATA, "input 'data' is ", mark.name, " file; expected JPEG or PNG");
-  }
-  fail(OD_ERROR_DATA, "input 'data' (", data.size(), " bytes) is not a JPEG or PNG file");
-}
-
 // Not the call's scratch, which a batch would hold for all of its samples at once.
 auto temporary(int64_t bytes) { return std::make_unique_for_overwrite<uint8_t[]>(bytes); }
 
@@ -44,8 +20,7 @@ void read_part(const File& file, const Header& header, Pixels pixels, const Box&
     return;
   }
   if (format.decode_part != nullptr && format.decode_part(file.bytes, pixels, part, to)) return;
-  const int64_t stored = int64_t{header.channels} * header.sample_bytes;
-  const int64_t pixel = pixels == Pixels::kAsStored ? stored : (pixels == Pixels::kRgb8 ? 3 : 1);
+  const int64_t pixel = pixel_bytes(header, pixels);
   const auto whole = temporary(header.height * header.width * pixel);
   format.decode(file.bytes, pixels, whole.get());
   for (int64_t row = 0; row < part.height; ++row) {
@@ -63,16 +38,19 @@ Box stored_part(const Header& header, View box) {
   }
   Box upright = header.whole();
   if (swaps_axes(header.orientation)) std::swap(upright.height, upright.width);
-  return as_stored(box_in(upright, box.data<const int32_t>()), header);
+  return as_stored(box_in(upright, box_at(box, 0)), header);
 }
 
 Shape shape_of(const Header& header, Box part, Mode mode) {
   if (swaps_axes(header.orientation)) std::swap(part.height, part.width);
-  if (mode != Mode::kUnchanged) {
+  if (mode == Mode::kRgb || mode == Mode::kGray)
     return {dtype_of<uint8_t>(), {part.height, part.width, mode == Mode::kRgb ? 3 : 1}};
-  }
-  return {header.sample_bytes == 2 ? dtype_of<uint16_t>() : dtype_of<uint8_t>(),
-          {part.height, part.width, header.channels}};
+  DLDataType dtype = header.sample_bytes == 2 ? dtype_of<uint16_t>() : dtype_of<uint8_t>();
+  if (header.sample_bytes == 4) dtype = header.is_float ? dtype_of<float>() : dtype_of<int32_t>();
+  if (mode == Mode::kUnchanged) return {dtype, {part.height, part.width, header.channels}};
+  if (header.has_colour && !header.has_palette)
+    fail(OD_ERROR_DATA, "with mode=indices the image must be gray or have a palette, but it is RGB");
+  return {dtype, {part.height, part.width}};
 }
 
 Box part_for(const Header& header, View box, Mode mode, View image) {
@@ -89,9 +67,7 @@ File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.siz
     fail(OD_ERROR_VALUE, "input 'data' has shape ", shape_text(data.shape()),
          "; expected a file's bytes, with one axis");
   }
-  const bool is_jpeg = as_text(bytes).starts_with("\xFF\xD8\xFF");
-  if (!is_jpeg && !as_text(bytes).starts_with("\x89PNG\r\n\x1A\n")) refuse_format(as_text(bytes));
-  format = is_jpeg ? &kJpeg : &kPng;
+  format = &format_of(bytes);
 }
 
 Header File::peek(bool orient) const {
@@ -113,11 +89,11 @@ void File::decode(Mode mode, bool orient, View box, View image, uint8_t* to) con
       stored[at] = luma(kPillowLuma, rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]);
     }
   } else {
-    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored};
+    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored, Pixels::kIndices};
     read_part(*this, header, kByMode[static_cast<size_t>(mode)], part, stored);
   }
   if (unturned) {
-    turn_upright(to, stored, part.height, part.width, image.shape(2) * image.item_size(),
+    turn_upright(to, stored, part.height, part.width, image.bytes() / (part.height * part.width),
                  header.orientation);
   }
 }

@@ -8,12 +8,12 @@
 namespace od::codec {
 
 // In the order of the attribute's choices.
-enum class Mode : uint8_t { kRgb, kGray, kUnchanged };
+enum class Mode : uint8_t { kRgb, kGray, kUnchanged, kIndices };
 
 // Where input 'box', which may be left out, lies in the stored image. Throws unless it is inside.
 Box stored_part(const Header& header, View box);
 
-// What decoding that part gives: HWC, and upright.
+// What decoding that part gives: upright, and HWC or for indices HW.
 Shape shape_of(const Header& header, Box part, Mode mode);
 
 // As stored_part, for a kernel. Throws unless it suits `image`, as the caller's bytes may have
@@ -21,7 +21,7 @@ Shape shape_of(const Header& header, Box part, Mode mode);
 Box part_for(const Header& header, View box, Mode mode, View image);
 
 struct File {
-  // Throws unless `data` begins as a JPEG or PNG file does.
+  // Throws unless `data` begins as a file of a known format does.
   explicit File(View data);
 
   [[nodiscard]] Header peek(bool orient) const;

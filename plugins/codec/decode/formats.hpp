@@ -19,6 +19,8 @@ struct Header {
   int sample_bytes = 1;
   bool has_colour = false;
   int orientation = 1;  // EXIF's, 1 to 8
+  bool has_palette = false;
+  bool is_float = false;  // samples of four bytes are otherwise int32
 
   [[nodiscard]] Box whole() const { return {0, 0, height, width}; }
   bool operator==(const Header&) const = default;
@@ -27,7 +29,8 @@ struct Header {
 enum class Pixels : uint8_t {
   kAsStored,  // what the header says
   kRgb8,
-  kGray8  // only for an image without colour
+  kGray8,   // only for an image without colour
+  kIndices  // into the palette; or without one, an image's gray samples alone
 };
 
 struct Format {
@@ -41,7 +44,15 @@ struct Format {
   std::optional<Header> (*peek)(Bytes file, bool wants_orientation) = nullptr;
 };
 
-extern const Format kJpeg;
-extern const Format kPng;
+// Each but JPEG, PNG and BMP is a feature of the build.
+extern const Format kJpeg, kPng, kBmp, kWebp, kGif, kTiff, kAvif;
+
+// By the first bytes. Throws unless they are those of a format that was built.
+const Format& format_of(Bytes file);
+
+inline int64_t pixel_bytes(const Header& header, Pixels pixels) {
+  if (pixels == Pixels::kRgb8 || pixels == Pixels::kGray8) return pixels == Pixels::kRgb8 ? 3 : 1;
+  return int64_t{header.sample_bytes} * (pixels == Pixels::kAsStored ? header.channels : 1);
+}
 
 }  // namespace od::codec

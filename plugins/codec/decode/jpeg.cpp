@@ -3,6 +3,7 @@
 
 #include "codec/decode/jpeg_reader.hpp"
 #include "codec/decode/orientation.hpp"
+#include "codec/decode/rows.hpp"
 
 namespace od::codec {
 namespace {
@@ -11,20 +12,21 @@ Header read_header(Bytes file, bool wants_orientation) {
   return JpegReader(file, wants_orientation).header();
 }
 
-// As Pillow does it: the inks are stored inverted, as Adobe writes them.
-void cmyk_to_rgb(uint8_t* to, const uint8_t* from, size_t pixels) {
+// From CMYK, whose inks are stored inverted as Adobe writes them; or from gray.
+void to_rgb(uint8_t* to, const uint8_t* from, size_t pixels, bool is_cmyk) {
   for (size_t at = 0; at < pixels; ++at) {
-    const int white = from[4 * at + 3];
     for (size_t channel = 0; channel < 3; ++channel) {
-      const int ink = (255 - from[4 * at + channel]) * white + 128;
-      to[3 * at + channel] = static_cast<uint8_t>(white - ((ink + (ink >> 8)) >> 8));
+      to[3 * at + channel] =
+          is_cmyk ? colour_of_ink(255 - from[4 * at + channel], 255 - from[4 * at + 3]) : from[at];
     }
   }
 }
 
+// libjpeg converts no colours of a lossless file.
 J_COLOR_SPACE colours_for(const jpeg_decompress_struct& info, Pixels pixels) {
   if (info.num_components == 4) return JCS_CMYK;
-  return info.num_components == 1 && pixels != Pixels::kRgb8 ? JCS_GRAYSCALE : JCS_EXT_RGB;
+  const bool keeps_gray = pixels != Pixels::kRgb8 || info.Ss != 0;
+  return info.num_components == 1 && keeps_gray ? JCS_GRAYSCALE : JCS_EXT_RGB;
 }
 
 size_t spare_pitch_for(const jpeg_decompress_struct& info) {
@@ -39,13 +41,15 @@ void read_part(JpegReader& reader, Pixels pixels, const Box& part, uint8_t* to) 
   jpeg_decompress_struct& info = reader.info;
   info.out_color_space = colours_for(info, pixels);
   const bool is_cmyk = info.out_color_space == JCS_CMYK;
-  const size_t pitch = part.width * (info.out_color_space == JCS_GRAYSCALE ? 1 : 3);
+  const bool converts =
+      is_cmyk || (info.out_color_space == JCS_GRAYSCALE && pixels == Pixels::kRgb8);
+  const size_t pitch = part.width * pixel_bytes(reader.header(), pixels);
   const int64_t right =
       std::min<int64_t>(info.image_width, std::max(part.left + part.width + kMargin, kNarrowest));
   auto left = static_cast<JDIMENSION>(
       std::max<int64_t>(0, std::min(part.left - kMargin, right - kNarrowest)));
   auto width = static_cast<JDIMENSION>(right - left);
-  const bool is_direct = !is_cmyk && part.width == info.image_width;
+  const bool is_direct = !converts && part.width == info.image_width;
   const size_t spare_pitch = is_direct ? 0 : spare_pitch_for(info);
   const auto spare = std::make_unique_for_overwrite<uint8_t[]>(kRowsAtOnce * spare_pitch);
   reader.run([&] {
@@ -61,8 +65,8 @@ void read_part(JpegReader& reader, Pixels pixels, const Box& part, uint8_t* to) 
       for (const uint8_t* row :
            std::span(rows).first(jpeg_read_scanlines(&info, rows.data(), count))) {
         uint8_t* target = to + done++ * pitch;
-        if (is_cmyk) {
-          cmyk_to_rgb(target, row + before, part.width);
+        if (converts) {
+          to_rgb(target, row + before, part.width, is_cmyk);
         } else if (!is_direct) {
           std::memcpy(target, row + before, pitch);
         }

@@ -11,6 +11,7 @@ class JpegReader {
   JpegReader(Bytes file, bool keeps_metadata) {
     info.err = &errors_;
     errors_.emit_message = on_message;
+    errors_.error_exit = on_error;
     progress_.progress_monitor = on_progress;
     try {
       run([&] {
@@ -66,6 +67,15 @@ class JpegReader {
                              (code == JWRN_JPEG_EOF && reader.is_one_pass_);
     if (is_harmless) return;
     if (reader.has_run_out_) reader.errors_.escape.jump("the file is truncated");
+    JpegErrors::stop(codec);
+  }
+
+  [[noreturn]] static void on_error(j_common_ptr codec) {
+    constexpr int kLossless = 0xC3;
+    if (codec->err->msg_code == JERR_SOF_UNSUPPORTED && codec->err->msg_parm.i[0] == kLossless) {
+      static_cast<JpegReader*>(codec->client_data)
+          ->errors_.escape.jump("it is lossless, which needs a build with libjpeg-turbo 3");
+    }
     JpegErrors::stop(codec);
   }
 

@@ -24,7 +24,7 @@ constexpr const char* kJpegExample =
 Shape decoded_shape(In<uint8_t> data, Input box, Mode mode, bool orient, bool /*exact*/,
                     int64_t max_pixels) {
   const Header header = File(data).peek(orient);
-  if (header.height * header.width > max_pixels) {
+  if (header.height > max_pixels / header.width) {
     fail(OD_ERROR_DATA, "the image is ", header.height, "x", header.width, ", over the limit of ",
          max_pixels, " pixels; raise attribute 'max_pixels' to decode it");
   }
@@ -39,20 +39,20 @@ void decode_cpu(In<uint8_t> data, Input box, Output image, Mode mode, bool orien
 
 Op decode_op() {
   Op decode =
-      op("decode", "Decodes a JPEG or PNG file to an HWC image, with the pixels that Pillow gives.")
+      op("decode", "Decodes a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF file, with Pillow's pixels.")
           .input("data", {.doc = "The file's bytes.",
                           .dtypes = OD_UINT8,
                           .flags = OD_ARG_HOST | OD_ARG_SETS_SHAPE})
           .input("box",
                  {.doc = "Top, left, height and width in the upright image: only that part "
                          "is decoded.",
-                  .dtypes = OD_INT32,
+                  .dtypes = kBoxDtypes,
                   .flags = OD_ARG_HOST | OD_ARG_OPTIONAL | OD_ARG_SETS_SHAPE | OD_ARG_CROPS_OUTPUT})
           .output("image")
           .attr("mode", "rgb",
                 {.doc = "rgb drops alpha and takes the high byte of 16 bits; gray is rgb with "
-                        "Pillow's weights; unchanged keeps the channels, alpha and 16 bits.",
-                 .choices = {"rgb", "gray", "unchanged"}})
+                        "Pillow's weights; unchanged keeps the channels, alpha and 16 bits; indices gives those of a palette, or the gray values, as HW.",
+                 .choices = {"rgb", "gray", "unchanged", "indices"}})
           .attr("orient", true, {.doc = "Turns the image upright by its EXIF or XMP orientation."})
           .attr(
               "exact", true,

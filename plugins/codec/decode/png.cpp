@@ -36,7 +36,7 @@ class Reader {
         (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
     return {png_get_image_height(png, info), png_get_image_width(png, info),
             (has_colour ? 3 : 1) + (has_alpha ? 1 : 0), png_get_bit_depth(png, info) == 16 ? 2 : 1,
-            has_colour};
+            has_colour, 1, type == PNG_COLOR_TYPE_PALETTE};
   }
 
   // After an error: whether only the end of zlib's stream is missing. Every row is then written,
@@ -73,18 +73,19 @@ Header read_header(Bytes file, bool wants_orientation) {
 void decode(Bytes file, Pixels pixels, uint8_t* to) {
   Reader reader(file);
   const Header header = reader.read_header();
-  int64_t pixel_bytes = pixels == Pixels::kRgb8 ? 3 : 1;
-  if (pixels == Pixels::kAsStored) pixel_bytes = int64_t{header.channels} * header.sample_bytes;
-  const auto pitch = static_cast<size_t>(header.width * pixel_bytes);
+  const auto pitch = static_cast<size_t>(header.width * pixel_bytes(header, pixels));
   png_structp png = reader.png;
   const auto read_rows = [&] {
     // libpng clears its rows before it reads one. Deflate shrinks data 1,032 times at most.
     const size_t packed = png_get_rowbytes(png, reader.info) * header.height;
     if (packed / 1032 > file.size()) png_error(png, "the file is truncated");
-    png_set_expand(png);
-    if (pixels != Pixels::kAsStored) {
+    // Pillow scales gray of two or four bits, and keeps one bit as 0 and 1.
+    const bool keeps_numbers =
+        pixels == Pixels::kIndices && (header.has_palette || png_get_bit_depth(png, reader.info) == 1);
+    keeps_numbers ? png_set_packing(png) : png_set_expand(png);
+    if (pixels != Pixels::kAsStored) png_set_strip_alpha(png);
+    if (pixels == Pixels::kRgb8 || pixels == Pixels::kGray8) {
       png_set_strip_16(png);
-      png_set_strip_alpha(png);
     } else if (std::endian::native == std::endian::little) {
       png_set_swap(png);
     }

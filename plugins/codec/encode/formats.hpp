@@ -22,5 +22,6 @@ struct Raster {
 
 std::vector<uint8_t> encode_png(const Raster& image);
 std::vector<uint8_t> encode_jpeg(const Raster& image, int quality);
+std::vector<uint8_t> encode_webp(const Raster& image, int quality, bool is_lossless);
 
 }  // namespace od::codec

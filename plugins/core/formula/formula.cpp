@@ -191,6 +191,7 @@ class Formula::Parser {
   int named(std::string_view name) {
     if (const auto found = names_.find(name); found != names_.end()) return found->second;
     if (name == "shape") return argument(kShape);
+    if (name == "rank") return argument(kRank);
     if (name == "i") return argument(kCounter);
     const auto* const function = std::ranges::find(kFunctions, name, &Entry::name);
     if (function != kFunctions.end()) {

@@ -14,7 +14,7 @@ class Formula {
   explicit Formula(std::string_view text);
 
   // A number from outside: element `index` of input `source`, or of one of these.
-  static constexpr int kShape = -1, kCounter = -2;
+  static constexpr int kShape = -1, kCounter = -2, kRank = -3;
   struct Argument {
     int source, index;  // the index is -1 for an input that must be a single number
     int slot;

@@ -42,7 +42,7 @@ double read(View values, int index) {
 Shape result_shape(Call call, State<Formula> formula, std::string_view /*text*/, DLDataType dtype,
                    Repeat repeat) {
   for (const Formula::Argument& argument : formula->arguments()) {
-    if (argument.source != Formula::kCounter) (void)source_of(call, 0, argument);
+    if (argument.source >= Formula::kShape) (void)source_of(call, 0, argument);
   }
   Shape shape(dtype, {});
   if (repeat) shape.push_back(*repeat);
@@ -69,6 +69,8 @@ void evaluate(Call call, State<Formula> formula, std::string_view /*text*/, DLDa
         double& slot = slots[argument.slot];
         if (argument.source == Formula::kCounter) {
           slot = static_cast<double>(round);
+        } else if (argument.source == Formula::kRank) {
+          slot = call.input(0, sample).rank();
         } else if (round == 0) {
           const View from = source_of(call, sample, argument);
           slot = argument.source == Formula::kShape

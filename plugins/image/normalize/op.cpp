@@ -1,6 +1,9 @@
+#include "image/general.hpp"
 #include "image/kernels.hpp"
 #include "image/normalize/kernels.hpp"
 #include "image/ops.hpp"
+#include "image/resize/any.hpp"
+#include "kit/host/units.hpp"
 
 namespace od::image {
 namespace {
@@ -16,6 +19,12 @@ Shape normalized_shape(Input x, State<Scaling> scaling) {
   return scaling->shape_of(x, images.height, images.width);
 }
 
+// A resize to the same size converts them.
+void normalize_deep(Call call, State<Scaling> scaling) {
+  resize_any(call, regions_of(call, {.is_planar = scaling->is_planar}),
+             {{Filter::kNearest, true}, false, true, *scaling});
+}
+
 }  // namespace
 
 Op normalize_op() {
@@ -28,8 +37,9 @@ Op normalize_op() {
       .example("uint8[48,64,3]", "mean=123.675,116.28,103.53 std=58.395,57.12,57.375")
       .example("uint8[37,53,3]", "mean=0.485,0.456,0.406 std=0.229,0.224,0.225 scale=1/255")
       .example("float32[2,37,53,4]", "mean=0.5 std=0.25 dtype=float16 layout=hwc");
-  return add_kernels<normalize_cpu, OD_IF_CUDA(normalize_cuda), OD_IF_VULKAN(normalize_vulkan)>(
-      normalize);
+  add_kernels<normalize_cpu, OD_IF_CUDA(normalize_cuda), OD_IF_VULKAN(normalize_vulkan)>(normalize);
+  return kit::add_unit_kernels<normalize_deep, kit::deep_unit::why_not_on_vulkan>(
+      normalize, OD_UINT16, 0, "deep");
 }
 
 }  // namespace od::image

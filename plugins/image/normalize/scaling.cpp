@@ -93,10 +93,11 @@ Shape Scaling::shape_of(View x, int64_t height, int64_t width) const {
          channels, channels == 1 ? " channel" : " channels", " (shape ", shape_text(x.shape()),
          "); expected one item, or one for each channel");
   }
-  if (lacks_scale && x.item_size() == 1) {
-    fail(OD_ERROR_VALUE,
-         "input 'x' is uint8, from 0 to 255, but 'mean' and 'std' are for a range of 0 to 1; give "
-         "scale=1/255, or scale=1 if they are meant as they are");
+  if (lacks_scale && x.dtype().code == kDLUInt) {
+    const int most = x.item_size() == 1 ? 255 : 65535;
+    fail(OD_ERROR_VALUE, "input 'x' is ", name_of(x.dtype()), ", from 0 to ", most,
+         ", but 'mean' and 'std' are for a range of 0 to 1; give scale=1/", most,
+         ", or scale=1 if they are meant as they are");
   }
   const std::array chw{x.shape(0), channels, height, width};
   const std::array hwc{x.shape(0), height, width, channels};

@@ -22,9 +22,9 @@ void copy_images(Call call, const Images& to, const Images& from, bool mirrors) 
 
 // Row by row, so that each cache line of the output is written once.
 template <class T>
-void pad_images(Call call, const Images& y, const Images& x, T fill) {
-  const int64_t top = margin(x.height, y.height);
-  const int64_t before = margin(x.width, y.width) * x.channels;
+void pad_images(Call call, const Placement& placement, T fill) {
+  const Images &x = placement.x, &y = placement.y;
+  const int64_t top = placement.top, before = placement.left * x.channels;
   const auto pad_rows = [&](int64_t begin, int64_t end) {
     for (; begin < end; ++begin) {
       const int64_t image = begin / y.height;
@@ -42,17 +42,22 @@ void pad_images(Call call, const Images& y, const Images& x, T fill) {
 
 }  // namespace
 
-void place_cpu(Call call, std::span<const Region> regions, uint32_t fill) {
-  each_region(call, regions, [&](const Region& region) {
-    const auto& [x, y, mirrors] = region;
-    if (x.height == y.height && x.width == y.width) {
-      copy_images(call, y, x, mirrors);
-    } else if (call.input(0).item_size() == sizeof(float)) {
-      pad_images(call, y, x, float_of(fill));
-    } else {
-      pad_images(call, y, x, static_cast<uint8_t>(fill));
-    }
-  });
+void place_cpu(Call call, std::span<const Placement> placements, int64_t item, uint32_t fill) {
+  if (placements.empty()) return;
+  const Target& first = placements[0].y;
+  call.parallel_for(std::ssize(placements), grain_for(first.height * first.row_elements()),
+                    [&](int64_t at, int64_t end) {
+                      for (; at < end; ++at) {
+                        const auto& [x, y, mirrors, top, left] = placements[at];
+                        if (x.height == y.height && x.width == y.width) {
+                          copy_images(call, y, x, mirrors);
+                        } else if (item == sizeof(float)) {
+                          pad_images(call, placements[at], float_of(fill));
+                        } else {
+                          pad_images(call, placements[at], static_cast<uint8_t>(fill));
+                        }
+                      }
+                    });
 }
 
 }  // namespace od::image

@@ -12,6 +12,7 @@ constexpr int kWarps = 8;
 
 struct Job : Strips {
   bool mirrors;
+  int64_t top, left;
 };
 
 // In bytes. To mirror, a lane takes 16 of them for each channel, and so whole pixels.
@@ -67,7 +68,7 @@ __global__ void __launch_bounds__(kWarps* kWarp)
   const int64_t row_bytes = job.x.row_elements() * kItem;
   const auto bytes =
       static_cast<int>(min(job.y.row_elements() * kItem - strip.left, int64_t{piece_of(job)}));
-  const int64_t line = strip.top - margin(job.x.height, job.y.height);
+  const int64_t line = strip.top - job.top;
   const std::byte* const row = job.x.row(strip.image, line);
   if constexpr (kMayMirror) {
     if (job.mirrors) {
@@ -80,7 +81,7 @@ __global__ void __launch_bounds__(kWarps* kWarp)
     }
   }
   // Where the source's row starts and ends, from the start of the piece.
-  const int64_t start = margin(job.x.width, job.y.width) * job.x.channels * kItem - strip.left;
+  const int64_t start = job.left * job.x.channels * kItem - strip.left;
   const auto inside = [&](int64_t at) {
     return static_cast<int>(std::clamp<int64_t>(at, 0, bytes));
   };
@@ -93,12 +94,11 @@ __global__ void __launch_bounds__(kWarps* kWarp)
 
 }  // namespace
 
-void place_cuda(Call call, std::span<const Region> regions, uint32_t fill) {
-  const int64_t item = call.input(0).item_size();
-  JobList<Job> jobs(call, std::ssize(regions));
+void place_cuda(Call call, std::span<const Placement> placements, int64_t item, uint32_t fill) {
+  JobList<Job> jobs(call, std::ssize(placements));
   bool may_mirror = false;
-  for (const auto& [x, y, mirrors] : regions) {
-    Job job{{{}, x, y, x.bounds(item)}, mirrors};
+  for (const auto& [x, y, mirrors, top, left] : placements) {
+    Job job{{{}, x, y, x.bounds(item)}, mirrors, top, left};
     const int64_t warps = job.cover(y.count, y.height, y.row_elements() * item, 1, piece_of(job));
     jobs.add(job, warps);
     may_mirror = may_mirror || mirrors;

@@ -5,16 +5,23 @@
 
 namespace od::image {
 
-// Where `x` starts when it is centred in `y`. An odd pixel is left over at the end.
-OD_SHARED int64_t margin(int64_t x_extent, int64_t y_extent) { return (y_extent - x_extent) / 2; }
+// Puts `x` into `y` at that place, and fills what is left. One that mirrors must leave nothing.
+struct Placement {
+  Images x;
+  Target y;
+  bool mirrors = false;
+  int64_t top = 0, left = 0;
+};
 
-// Puts each region's `x` in the centre of its `y`, and fills what is left. A region with its flag
-// set is mirrored left to right, and must leave nothing. `fill` holds the element's bytes, repeated
-// to make a word.
-using PlaceKernel = void(Call call, std::span<const Region> regions, uint32_t fill);
+// Elements have 1 or 4 bytes. `fill` holds those of one, repeated to make a word.
+using PlaceKernel = void(Call call, std::span<const Placement> placements, int64_t item,
+                         uint32_t fill);
 
 PlaceKernel place_cpu;
 PlaceKernel place_cuda;
 PlaceKernel place_vulkan;
+
+// The same for compact outputs of any dtype and channels, with `value` as the fill.
+void place_any(Call call, std::span<const Placement> placements, double value);
 
 }  // namespace od::image

@@ -3,18 +3,23 @@
 #include "shaders/place.h"
 
 namespace od::image {
+namespace {
 
-void place_vulkan(Call call, std::span<const Region> regions, uint32_t fill) {
-  const int64_t item = call.input(0).item_size();
-  vulkan::JobList<RoundsJob> jobs(call, std::ssize(regions));
-  for (const auto& [x, y, mirrors] : regions) {
-    RoundsJob job{{x, y}};
+struct Job : RoundsJob {
+  int64_t top, left;
+};
+
+}  // namespace
+
+void place_vulkan(Call call, std::span<const Placement> placements, int64_t item, uint32_t fill) {
+  vulkan::JobList<Job> jobs(call, std::ssize(placements));
+  for (const auto& [x, y, mirrors, top, left] : placements) {
+    Job job{{{x, y}}, top, left};
     const int64_t row_bytes = y.row_elements() * item;
     const int64_t warps =
         mirrors ? job.cut(row_bytes, static_cast<int>(x.channels) * vulkan::kWarpBytes)
                 : job.cut_in_rounds(row_bytes);
-    const bool is_aligned =
-        job.is_aligned() && vulkan::are_aligned(margin(x.width, y.width) * y.pixel_step);
+    const bool is_aligned = job.is_aligned() && vulkan::are_aligned(left * y.pixel_step);
     jobs.add(job, warps, is_aligned, vulkan::specialized(item, mirrors ? x.channels : 0));
   }
   jobs.dispatch(kPlace, fill);

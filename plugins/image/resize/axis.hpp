@@ -4,19 +4,48 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "common/shared.hpp"
 
 namespace od::image {
 
 // In the order of the attribute's choices.
-enum class Filter : uint8_t { kBilinear, kBicubic, kNearest };
+enum class Filter : uint8_t { kBilinear, kBicubic, kNearest, kLanczos, kBox, kHamming, kFloor };
 
-// With `antialias` it is Pillow's, and without, OpenCV's. Nearest is always Pillow's.
+// With `antialias` it is Pillow's, and without, OpenCV's. Nearest is Pillow's, or with `floors`
+// PyTorch's.
 struct Sampling {
-  Filter filter;
+  Filter filter;  // not kFloor
   bool antialias;
+  bool floors = false;
 };
+
+// Pillow does so with a very narrow image, which rounds differently.
+inline bool shrinks_down_first(int64_t height, int64_t width, int64_t new_height) {
+  return height > 100 * width && new_height < height;
+}
+
+// sin(pi * x), by a series that all devices sum alike.
+OD_SHARED double sine_of_half_turns(double x) {
+  const double whole = std::floor(x + 0.5), angle = (x - whole) * std::numbers::pi;
+  double sum = 1;
+  for (int term = 24; term > 0; term -= 2) sum = 1 - angle * angle * sum / (term * (term + 1));
+  return (static_cast<int>(whole) % 2 == 0 ? angle : -angle) * sum;
+}
+
+// Out of line, so that the usual filters' kernels stay short.
+#ifdef __CUDACC__
+__host__ __device__ __noinline__
+#endif
+    inline double rare_filter(Filter filter, double x) {
+  if (filter == Filter::kBox) return x > -0.5 && x <= 0.5 ? 1 : 0;
+  x = std::fabs(x);
+  if (x == 0 || x >= (filter == Filter::kLanczos ? 3 : 1)) return x == 0 ? 1 : 0;
+  const double sinc = sine_of_half_turns(x) / (x * std::numbers::pi);
+  if (filter == Filter::kHamming) return sinc * (0.54F + 0.46F * sine_of_half_turns(0.5 - x));
+  return sinc * (sine_of_half_turns(x / 3) / (x / 3 * std::numbers::pi));
+}
 
 // The inputs of one output. From one output to the next, neither end moves back.
 struct Footprint {
@@ -52,9 +81,12 @@ class Axis {
         outputs_(static_cast<int>(outputs)),
         filter_(inputs == outputs ? Filter::kNearest : sampling.filter),
         antialias_(sampling.antialias),
+        floors_(sampling.floors && inputs != outputs),
         scale_(static_cast<double>(inputs) / static_cast<double>(outputs)) {
     const double stretch = antialias_ && scale_ > 1 ? scale_ : 1;
     support_ = filter_ == Filter::kBicubic ? 2 * stretch : stretch;
+    if (filter_ > Filter::kNearest && filter_ != Filter::kHamming)
+      support_ *= filter_ == Filter::kLanczos ? 3 : 0.5;
     shrink_ = 1 / stretch;
   }
 
@@ -87,7 +119,7 @@ class Axis {
     if (filter_ == Filter::kNearest) return 1;
     const int input = of.first + tap;
     double value = filter(input, of.centre);
-    if (antialias_) return value / of.total;
+    if (antialias_) return of.total != 0 ? value / of.total : value;
     // OpenCV repeats the pixels at the ends.
     if (input == 0) value += filter(-1, of.centre) + filter(-2, of.centre);
     if (input == inputs_ - 1) value += filter(input + 1, of.centre) + filter(input + 2, of.centre);
@@ -103,11 +135,17 @@ class Axis {
   [[nodiscard]] OD_SHARED int nearest(int output, double centre) const {
     const double doubt = (output + 2.0) * centre * 0x1p-52;
     int input = inside(centre - doubt);
-    if (input != inside(centre + doubt)) input = inside(accumulate(scale_, output));
+    if (floors_) {
+      input = inside(static_cast<float>(output) *
+                     (static_cast<float>(inputs_) / static_cast<float>(outputs_)));
+    } else if (input != inside(centre + doubt)) {
+      input = inside(accumulate(scale_, output));
+    }
     return input < inputs_ ? input : inputs_ - 1;
   }
 
   [[nodiscard]] OD_SHARED double filter(int input, double centre) const {
+    if (filter_ > Filter::kNearest) return rare_filter(filter_, (input - centre + 0.5) * shrink_);
     const double x = std::fabs((input - centre + 0.5) * shrink_);
     if (filter_ == Filter::kBilinear) return x < 1 ? 1 - x : 0;
     const double a = antialias_ ? -0.5 : -0.75;
@@ -117,7 +155,7 @@ class Axis {
 
   int inputs_, outputs_;
   Filter filter_;
-  bool antialias_;
+  bool antialias_, floors_;
   double scale_, support_, shrink_;
 };
 

@@ -197,7 +197,7 @@ void launch_strips(Call call, std::span<const Region> regions, const Resizing& r
 // Calls visit(passes), with the kind that this resize takes.
 template <class Visit>
 auto with_passes(const Resizing& resizing, const Visit& visit) {
-  const auto [filter, antialias] = resizing.sampling;
+  const auto [filter, antialias, floors] = resizing.sampling;
   if (!resizing.is_bytes) return visit(PlainPasses<float>());
   if (antialias && filter != Filter::kNearest) return visit(PackedPasses());
   return visit(PlainPasses<uint8_t>());
@@ -209,7 +209,9 @@ bool fits_cuda_tiles(const Region& region, const Resizing& resizing) {
   // Up to this factor every region does, which spares a large batch the divisions.
   constexpr int64_t kSafe = 4;
   const auto& [x, y, flag] = region;
-  if (x.width <= kSafe * y.width && x.height <= kSafe * y.height) return true;
+  if (resizing.sampling.filter != Filter::kLanczos && x.width <= kSafe * y.width &&
+      x.height <= kSafe * y.height)
+    return true;
   return with_passes(resizing, [&](auto passes) {
     using Passes = decltype(passes);
     const Steps steps = steps_of<Passes>(region, resizing.sampling);

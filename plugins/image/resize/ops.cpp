@@ -1,15 +1,17 @@
 #include "image/ops.hpp"
-#include "image/kernels.hpp"
 
-#include "image/resize/passes.hpp"
+#include "image/general.hpp"
+#include "image/resize/any.hpp"
+#include "kit/host/units.hpp"
 
 namespace od::image {
 namespace {
 
 // ---- Both ----
 
+using Size = std::array<int64_t, 2>;
+
 void check_source(View x) {
-  check_channels(x);
   const Images images(x);
   if (std::min(images.height, images.width) > 0 &&
       std::max(images.height, images.width) <= kMostPixels) {
@@ -20,16 +22,27 @@ void check_source(View x) {
 }
 
 Op& add_filter_attr(Op& op) {
-  return op.attr("filter", "bilinear", {.choices = {"bilinear", "bicubic", "nearest"}});
+  return op.attr(
+      "filter", "bilinear",
+      {.doc = "Pillow's filters; and floor, which is PyTorch's nearest.",
+       .choices = {"bilinear", "bicubic", "nearest", "lanczos", "box", "hamming", "floor"}});
 }
 
-// Whether the Vulkan kernel takes the call. size_of(x, sample) gives an output's height and width.
+Sampling sampling_of(Filter filter, bool antialias) {
+  if (filter == Filter::kNearest || filter == Filter::kFloor)
+    return {Filter::kNearest, true, filter == Filter::kFloor};
+  if (!antialias && filter > Filter::kNearest)
+    fail(OD_ERROR_VALUE, "antialias=false is only for the filters bilinear and bicubic");
+  return {filter, antialias};
+}
+
+// Whether the Vulkan kernel takes the call. size_of(sample) gives an output's height and width.
 template <class SizeOf>
 const char* vulkan_refusal(Call call, const SizeOf& size_of) {
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     const Images x(call.input(0, sample));
-    const auto [height, width] = size_of(x, sample);
-    if (std::max({x.height, x.width, height, width}) > kLongestVulkanSide) {
+    const Size size = size_of(sample);
+    if (std::max({x.height, x.width, size[0], size[1]}) > kLongestVulkanSide) {
       return "a side is longer than 2^21 pixels";
     }
   }
@@ -40,59 +53,110 @@ constexpr Arg kCroppingBoxArg{kBoxArg.doc, kBoxArg.dtypes, kBoxArg.flags | OD_AR
 
 // ---- resize ----
 
-constexpr int kShapeAttr = 4;
+using Side = std::optional<int64_t>;
+constexpr int kShapeAttr = 8;
 
-void prepare_resize(std::optional<Dims> size, std::optional<int64_t> shorter) {
-  if (size && shorter) fail(OD_ERROR_VALUE, "give either attribute 'size' or 'shorter', not both");
+struct Request {
+  // For an input of that size, where no size is given.
+  [[nodiscard]] Size size_for(int64_t height, int64_t width) const {
+    const auto [least, most] = std::minmax(height, width);
+    Size sides{least, most};
+    if (shorter) sides = {*shorter, *shorter * most / least};
+    if (max_size && sides[1] > *max_size) sides = {*max_size * sides[0] / sides[1], *max_size};
+    if (longer) {
+      const double scale = static_cast<double>(*longer) / static_cast<double>(most);
+      sides = {static_cast<int64_t>(std::floor(static_cast<double>(least) * scale + 0.5)), *longer};
+    }
+    for (int64_t& side : sides) {
+      const int64_t step = multiple.value_or(1);
+      side = step * std::max<int64_t>(
+                        std::llrint(static_cast<double>(side) / static_cast<double>(step)), 1);
+    }
+    return height == least ? sides : Size{sides[1], sides[0]};
+  }
+
+  [[nodiscard]] Size size_of(Call call, int64_t sample) const {
+    const od_value& own = call.attr(kShapeAttr, sample);
+    if (own.count != 0) return {own.integers[0], own.integers[1]};
+    const Images x(call.input(0, sample));
+    return size ? *size : size_for(x.height, x.width);
+  }
+
+  std::optional<Size> size;
+  Side shorter, longer, max_size, multiple;
+  Sampling sampling;
+  bool premultiplies;
+};
+
+Request prepare_resize(std::optional<Dims> size, Side shorter, Filter filter, bool antialias,
+                       Side longer, Side max_size, Side multiple, bool premultiply) {
+  if ((size && (shorter || longer || max_size || multiple)) || (longer && (shorter || max_size))) {
+    fail(OD_ERROR_VALUE, "give either attribute '", size ? "size" : "longer", "' or '",
+         shorter ? "shorter" : (max_size ? "max_size" : (longer ? "longer" : "multiple")),
+         "', not both");
+  }
   if (size) check_size(*size);
+  const Sampling sampling = sampling_of(filter, antialias);
+  return {size ? std::optional(Size{(*size)[0], (*size)[1]}) : std::nullopt,
+          shorter,
+          longer,
+          max_size,
+          multiple,
+          sampling,
+          premultiply && sampling.filter != Filter::kNearest};
 }
 
-using Size = std::pair<int64_t, int64_t>;
-
-Size with_shorter(const Images& x, int64_t side) {
-  const auto [least, most] = std::minmax(x.height, x.width);
-  const int64_t longer = side * most / least;
-  return x.height == least ? Size{side, longer} : Size{longer, side};
-}
-
-Shape resized_shape(Call call, Input x, Input box, Input flag, std::optional<Dims> size,
-                    std::optional<int64_t> shorter) {
+Shape resized_shape(Call call, Input x, Input box, Input flag, State<Request> request) {
+  check_image(x);
+  if (request->sampling.filter != Filter::kNearest) {
+    check_channels(x);
+    if (!is_usual(x) && (bit_of(x.dtype()) != OD_UINT16 || request->premultiplies)) {
+      fail(OD_ERROR_TYPE, "input 'x' has dtype ", name_of(x.dtype()), "; expected uint8",
+           request->premultiplies ? "" : ", uint16", " or float32, or filter=nearest");
+    }
+  }
   check_source(x);
   const od_value& own = call.attr(kShapeAttr);
-  if ((own.count != 0) == (size || shorter)) {
+  const bool follows_input =
+      request->shorter || request->longer || request->max_size || request->multiple;
+  if ((own.count != 0) == (request->size || follows_input)) {
     fail(OD_ERROR_VALUE, "give either attribute 'size' or 'shorter'",
          own.count != 0 ? ", or else 'shape'" : ", by name");
   }
   check_box_and_flag(x, box, flag);
   if (own.count != 0 && own.type == OD_VALUE_NONE) return {};
-  if (own.count != 0) check_size(size.emplace(own.integers, 2));
-  if (size) return with_size(x, (*size)[0], (*size)[1]);
-  if (box) fail(OD_ERROR_VALUE, "with attribute 'shorter' it takes no box; use image.crop first");
-  const Images images(x);
-  const int64_t side = shorter.value_or(1);
-  const auto [height, width] = with_shorter(images, side);
-  if (std::max(height, width) > kMostPixels / side) {
-    fail(OD_ERROR_VALUE, "attribute 'shorter' is ", side, ", which makes ", images.height, "x",
-         images.width, " into ", height, "x", width, ", over the limit of ", kMostPixels,
-         " pixels");
-  }
-  return with_size(x, height, width);
+  if (box && follows_input)
+    fail(OD_ERROR_VALUE, "it takes a box only with a size; use image.crop first");
+  const auto [height, width] = request->size_of(call, 0);
+  if (height <= kMostPixels / width) return with_size(x, height, width);
+  fail(OD_ERROR_VALUE, "it would make ", Images(x).height, "x", Images(x).width, " into ", height,
+       "x", width, ", over the limit of ", kMostPixels, " pixels");
 }
 
-[[maybe_unused]] const char* takes_resize(Call call) {
-  return vulkan_refusal(call, [&](const Images& x, int64_t sample) {
-    if (call.attr(1).type != OD_VALUE_NONE) return with_shorter(x, call.attr(1).integer);
-    const od_value& size = call.attr(call.attr(0).type != OD_VALUE_NONE ? 0 : kShapeAttr, sample);
-    return Size{size.integers[0], size.integers[1]};
-  });
+const Request& request_of(Call call) { return *detail::Param<State<Request>>::get(call.get(), 0); }
+
+const char* takes_usual(Call call) {
+  const char* refusal = needs_usual(call);
+  return refusal == nullptr && request_of(call).premultiplies ? "it does not premultiply" : refusal;
 }
 
-template <Resize kResize, FitsTiles kFits>
-void resize(Call call, Input x, std::optional<Dims> /*size*/, std::optional<int64_t> /*shorter*/,
-            Filter filter, bool antialias) {
-  const Sampling sampling{filter, antialias || filter == Filter::kNearest};
-  resize_in_passes(call, regions_of(call, {.box = 1, .flag = 2}), {sampling, x.item_size() == 1},
-                   kResize, kFits);
+const char* takes_rest(Call call) {
+  return takes_usual(call) == nullptr ? "a faster kernel takes it" : nullptr;
+}
+
+const char* fits_vulkan(Call call) {
+  const Request& request = request_of(call);
+  if (needs_usual(call) == nullptr)
+    return vulkan_refusal(call, [&](int64_t sample) { return request.size_of(call, sample); });
+  return (request.sampling.filter == Filter::kNearest ? kit::move_unit::why_not_on_vulkan
+                                                      : kit::deep_unit::why_not_on_vulkan)(call);
+}
+
+void resize(Call call, Input x, State<Request> request) {
+  const std::span<Region> regions = regions_of(call, {.box = 1, .flag = 2});
+  const Resizing resizing{request->sampling, x.item_size() == 1};
+  request->premultiplies ? resize_premultiplied(call, regions, resizing)
+                         : resize_any(call, regions, resizing);
 }
 
 // ---- resize_normalize ----
@@ -100,45 +164,52 @@ void resize(Call call, Input x, std::optional<Dims> /*size*/, std::optional<int6
 Resizing prepare_fused(Dims size, std::span<const double> mean, std::span<const double> deviation,
                        Filter filter, DLDataType dtype, Order order, std::optional<double> scale) {
   check_size(size);
-  return {{filter, true}, false, true, Scaling(mean, deviation, dtype, order, scale)};
+  return {sampling_of(filter, true), false, true, Scaling(mean, deviation, dtype, order, scale)};
 }
 
 Shape fused_shape(Input x, Input box, Input flag, Dims size, State<Resizing> resizing) {
+  check_channels(x);
   check_source(x);
   check_box_and_flag(x, box, flag);
   return resizing->scaling.shape_of(x, size[0], size[1]);
 }
 
-[[maybe_unused]] const char* takes_fused(Call call) {
+const char* takes_fused(Call call) {
   const int64_t* size = call.attr(0).integers;
-  return vulkan_refusal(call, [size](const Images&, int64_t) { return Size{size[0], size[1]}; });
+  return vulkan_refusal(call, [size](int64_t) { return Size{size[0], size[1]}; });
 }
 
-template <Resize kResize, FitsTiles kFits>
-void resize_normalize(Call call, Input x, State<Resizing> state) {
-  Resizing resizing = *state;
-  resizing.is_bytes = x.item_size() == 1;
-  const RegionSources sources{.box = 1, .flag = 2, .is_planar = resizing.scaling.is_planar};
-  resize_in_passes(call, regions_of(call, sources), resizing, kResize, kFits);
+void resize_normalize(Call call, State<Resizing> state) {
+  resize_any(call, regions_of(call, {.box = 1, .flag = 2, .is_planar = state->scaling.is_planar}),
+             *state);
 }
 
 }  // namespace
 
 Op resize_op() {
+  const auto side = [](const char* doc) { return Attr{.doc = doc, .range = {{1, kMostPixels}}}; };
   Op described =
       op("resize", "Resizes each channel, as Pillow does; also a box of it, and flipped.")
           .version(2)
-          .input("x", kImageArg)
+          .input("x", {.doc = "HW, HWC or NHWC: uint8, uint16 or float32 with 1 to 4 channels; or "
+                              "for nearest and floor, any."})
           .input("box", kCroppingBoxArg)
           .input("flag", kFlagArg)
           .output("y")
           .optional<Dims>("size", size_attr("Height and width."))
-          .optional<int64_t>("shorter", {.doc = "Instead of a size: the shorter side. The longer "
-                                                "keeps the ratio, rounded down.",
-                                         .range = {{1, kMostPixels}}});
+          .optional<int64_t>("shorter", side("Instead of a size: the shorter side. The longer "
+                                             "keeps the ratio, rounded down."));
   add_filter_attr(described)
       .attr("antialias", true,
             {.doc = "Without it, bilinear and bicubic sample as OpenCV does. Nearest ignores it."})
+      .optional<int64_t>(
+          "longer",
+          side("Instead of a size: the longer side. The shorter keeps the ratio, rounded."))
+      .optional<int64_t>("max_size", side("The most for the longer side, as in torchvision."))
+      .optional<int64_t>("multiple",
+                         side("Rounds each side to the nearest multiple of this, last."))
+      .attr("premultiply", false,
+            {.doc = "Weighs colours by the last of two or four channels, as Pillow does."})
       .optional<Dims>("shape",
                       {.doc = "Instead of a size: one that may differ from sample to sample.",
                        .range = {{1, kMostPixels}},
@@ -151,10 +222,9 @@ Op resize_op() {
       .example("uint8[48,64,3] int32[4]=5,7,30,41 bool[]=1", "shape=24,24")
       .example("uint8[37,53]", "shorter=50 filter=bicubic antialias=false")
       .example("float32[2,37,53,4]", "size=64,9 filter=bicubic");
-  return add_kernels<
-      resize<resize_cpu, fits_cpu_tiles>, OD_IF_CUDA(resize<resize_cuda, fits_cuda_tiles>),
-      OD_IF_VULKAN(resize<resize_vulkan, fits_vulkan_tiles>), OD_IF_VULKAN(takes_resize)>(
+  add_kernels<resize, OD_IF_CUDA(resize), OD_IF_VULKAN(resize), fits_vulkan, takes_usual>(
       described);
+  return kit::add_unit_kernels<resize, fits_vulkan, takes_rest>(described, 0, 0, "any");
 }
 
 Op resize_normalize_op() {
@@ -173,10 +243,11 @@ Op resize_normalize_op() {
                "size=24,24 mean=128 std=64 dtype=float16")
       .example("float32[2,37,53,1] int32[2,4]=0,0,9,8,8,5,29,48 bool[2]=0,1",
                "size=16,40 mean=0.5 std=0.25 filter=bicubic layout=hwc");
-  return add_kernels<resize_normalize<resize_cpu, fits_cpu_tiles>,
-                     OD_IF_CUDA(resize_normalize<resize_cuda, fits_cuda_tiles>),
-                     OD_IF_VULKAN(resize_normalize<resize_vulkan, fits_vulkan_tiles>),
-                     OD_IF_VULKAN(takes_fused)>(described);
+  add_kernels<resize_normalize, OD_IF_CUDA(resize_normalize), OD_IF_VULKAN(resize_normalize),
+              takes_fused>(described);
+  return kit::add_unit_kernels<resize_normalize,
+                               both<takes_fused, kit::deep_unit::why_not_on_vulkan>>(
+      described, OD_UINT16, 0, "deep");
 }
 
 }  // namespace od::image

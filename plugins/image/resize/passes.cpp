@@ -12,8 +12,7 @@ std::optional<Sides> first_pass(const Region& region, const Resizing& resizing,
                                 FitsTiles* fits_tiles) {
   const auto& [x, y, flag] = region;
   if (y.width == x.width || y.height == x.height) return {};
-  // Pillow shrinks a very narrow image downward first, which rounds differently.
-  if (x.height > 100 * x.width && y.height < x.height) return Sides{y.height, x.width};
+  if (shrinks_down_first(x.height, x.width, y.height)) return Sides{y.height, x.width};
   if (y.width < x.width && !fits_tiles(region, resizing)) return Sides{x.height, y.width};
   return {};
 }

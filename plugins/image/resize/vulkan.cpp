@@ -50,7 +50,7 @@ int rows_in_tile(const Axis& down, int taps) {
 
 bool fits_vulkan_tiles(const Region& region, const Resizing& resizing) {
   // Up to this factor every region does, which spares a large batch the divisions.
-  constexpr int64_t kSafe = kMostLaneTaps / 4 - 1;
+  constexpr int64_t kSafe = kMostLaneTaps / 6 - 1;
   const auto& [x, y, flag] = region;
   if (x.width <= kSafe * y.width && x.height <= kSafe * y.height) return true;
   return std::max(taps_of({x.width, y.width, resizing.sampling}),

@@ -21,7 +21,7 @@ AxisTable WeightTables::add(const Axis& axis, int taps) {
   }
   const int64_t bytes = int64_t{axis.outputs()} * (taps + 1) * 4;
   AxisTable table{device_bytes_, taps, axis.outputs()};
-  if (has_doubles_ && sampling_.filter != Filter::kNearest && taps <= kMostLaneTaps) {
+  if (has_doubles_ && sampling_.filter < Filter::kNearest && taps <= kMostLaneTaps) {
     device_bytes_ += bytes;
     device_jobs_.add(
         {0, axis.inputs(), axis.outputs(), taps, axis.scale(), axis.support(), axis.shrink(),

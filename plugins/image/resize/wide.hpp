@@ -73,7 +73,7 @@ class LongFootprint {
 
  private:
   // The most that an axis has which does not shrink.
-  static constexpr int kShortTaps = 5;
+  static constexpr int kShortTaps = 7;
 
   OD_SHARED static T finish(Sum sum) { return Math::finish(Math::kStart + sum); }
 

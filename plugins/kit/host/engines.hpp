@@ -11,6 +11,7 @@
 #include <numbers>
 #include <opdock/cpp/indexer.hpp>
 
+#include "image/general.hpp"
 #include "image/kernels.hpp"
 #include "image/regions.hpp"
 #include "kit/host/cpu_gather.hpp"
@@ -18,6 +19,7 @@
 #include "kit/host/cpu_stencils.hpp"
 #include "kit/host/gpu.hpp"
 #include "kit/host/registry.hpp"
+#include "kit/host/units.hpp"
 
 #if OPDOCK_VULKAN
 #define OD_SHADER(code) code
@@ -53,13 +55,13 @@ constexpr Recipe kRecipe{sizeof(Params), [](const od_call* image, Table& table, 
                          }};
 
 // `Engine` has an operator's Params and kProgram, and says how the CPU and a GPU run it.
-template <class Engine, auto MakeParams>
+template <class Engine, auto MakeParams, auto Supports>
 class Kernels {
  public:
   static Op add_to(Op op) {
     (void)Op(op).cpu<MakeParams>();  // throws unless its parameters are the attributes
-    return image::add_kernels<on_cpu, OD_IF_CUDA(on_gpu), OD_IF_VULKAN(on_gpu), lacks_on_vulkan>(
-        op, Engine::kTraits);
+    return image::add_kernels<on_cpu, OD_IF_CUDA(on_gpu), OD_IF_VULKAN(on_gpu), lacks_on_vulkan,
+                              Supports>(op, Engine::kTraits);
   }
 
  private:

@@ -18,8 +18,6 @@ Divisor divisor_of(int64_t value) {
   return std::bit_cast<Divisor>(od::Divisor(static_cast<uint32_t>(value)));
 }
 
-Address address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
-
 #if OPDOCK_CUDA
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;

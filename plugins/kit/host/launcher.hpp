@@ -5,6 +5,8 @@
 
 namespace od::kit {
 
+inline Address address_of(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+
 // The GPU code of one file of the kit.
 struct Program {
   const void* (*find_cuda_kernel)(Variant);

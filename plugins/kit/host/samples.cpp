@@ -120,8 +120,7 @@ double largest_of(const od_value& value) {
   return *std::max_element(value.reals, value.reals + std::max<int64_t>(value.rows, 1));
 }
 
-void check_images(Call call, Input x) {
-  image::check_channels(x);
+void check_rows(Call call, Input x) {
   for (const od_value* value : Items(call.get()->attrs)) {
     if (value->rows <= 1 || (x.rank() == 4 && value->rows == x.shape(0))) continue;
     fail(OD_ERROR_VALUE, "attribute '", value->name, "' has ", value->rows,
@@ -130,15 +129,14 @@ void check_images(Call call, Input x) {
   }
 }
 
+void check_images(Call call, Input x) {
+  image::check_channels(x);
+  check_rows(call, x);
+}
+
 void check_bounded_images(Call call, Input x) {
   check_images(call, x);
-  const Images images(x);
-  if (images.height <= image::kMostPixels / std::max<int64_t>(images.width, 1) &&
-      images.width <= image::kMostPixels) {
-    return;
-  }
-  fail(OD_ERROR_VALUE, "input 'x' has shape ", shape_text(x.shape()), ", over the limit of ",
-       image::kMostPixels, " pixels");
+  image::check_bounded(x);
 }
 
 }  // namespace od::kit

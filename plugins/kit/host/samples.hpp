@@ -84,7 +84,9 @@ od_value row_of(const od_value& value, int64_t image);
 // Of a number or its rows; 0 where it has no value.
 double largest_of(const od_value& value);
 
-// Shape rules. `x` is an image with 1 to 4 channels, and has as many as any attribute has rows.
+// Shape rules. `x` has as many images as any attribute has rows.
+void check_rows(Call call, Input x);
+// The same, and that they have 1 to 4 channels.
 void check_images(Call call, Input x);
 // The same, and that it has no more pixels than an int can count.
 void check_bounded_images(Call call, Input x);

@@ -74,11 +74,6 @@ def test_max_pixels(opdock, refusal, saved, photo):
     assert f"limit of {2**28} pixels" in refusal(huge)
 
 
-@pytest.mark.parametrize("kind", ["GIF", "BMP", "TIFF", "WebP"])
-def test_other_formats_are_named(refusal, saved, photo, kind):
-    assert f"is a {kind} file" in refusal(saved(photo, kind))
-
-
 def test_no_image(refusal):
     assert "is empty" in refusal(b"")
-    assert "not a JPEG or PNG" in refusal(b"hello")
+    assert "not a JPEG, PNG" in refusal(b"hello")

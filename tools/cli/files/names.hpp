@@ -17,11 +17,12 @@ inline std::string lower_suffix(const std::string& name) {
   return lower(name.substr(std::min(name.rfind('.'), name.size())));
 }
 
-constexpr size_t kLongestMagic = 8;
+constexpr size_t kLongestMagic = 12;
 
 // As codec.encode names it; or nothing.
 inline std::string_view image_format_of(std::string_view head) {
   if (head.starts_with("\x89PNG\r\n\x1A\n")) return "png";
+  if (head.starts_with("RIFF") && head.size() >= 12 && head.substr(8, 4) == "WEBP") return "webp";
   return head.starts_with("\xFF\xD8\xFF") ? "jpeg" : "";
 }
 

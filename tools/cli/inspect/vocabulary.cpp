@@ -38,7 +38,8 @@ Words flags_of(const od_op_desc& op) {
   return names_of_bits(op.flags, {{OD_OP_RANDOM, "random"},
                                   {OD_OP_RETAINS, "retains"},
                                   {OD_OP_SERIAL, "serial"},
-                                  {OD_OP_WHOLE_BATCH, "whole-batch"}});
+                                  {OD_OP_WHOLE_BATCH, "whole-batch"},
+                                  {OD_OP_COSTLY, "costly"}});
 }
 
 Words flags_of(const od_arg_desc& arg) {

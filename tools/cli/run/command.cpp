@@ -4,6 +4,7 @@
 #include <set>
 
 #include "failure.hpp"
+#include "files/names.hpp"
 #include "run/chain.hpp"
 #include "run/folder.hpp"
 #include "run/originals.hpp"
@@ -132,7 +133,11 @@ void run_program(const RunArguments& arguments) {
     program.is_preview = true;
   }
   const Runner runner(arguments);
-  Reader reader(runner, program, arguments.decode);
+  const auto is_shallow = [](const std::string& name) {
+    return std::ranges::count(std::array{".jpg", ".jpeg", ".webp"}, lower_suffix(name)) != 0;
+  };
+  Reader reader(runner, program, arguments.decode,
+                std::ranges::none_of(arguments.outputs, is_shallow) && !is_shallow("." + arguments.format.value_or("")));
   Encoder encoder(runner, program, arguments.encode);
   (into_folder ? run_folder : run_files)(arguments, program, reader, encoder);
 }

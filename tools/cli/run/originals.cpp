@@ -3,6 +3,7 @@
 #include "failure.hpp"
 #include "files/input_file.hpp"
 #include "files/names.hpp"
+#include "files/npy.hpp"
 
 namespace od::cli {
 namespace {
@@ -29,19 +30,25 @@ bool would_replace(const Destination& destination, const std::string& input) {
          status.st_ino == destination.existing->st_ino;
 }
 
-// Of the formats that are decoded, only PNG has any of these. Where the program decodes the file
-// itself, its result must have them.
+// Frames are counted only in the formats that can be written.
+bool may_have_frames(std::string_view file) {
+  constexpr uint8_t kAnimated = 2;
+  const std::string_view format = image_format_of(file);
+  if (format == "png") return file.substr(0, file.find("IDAT")).find("acTL") != std::string_view::npos;
+  if (format == "webp") return file.size() > 20 && file[15] == 'X' && (file[20] & kAnimated) != 0;
+  return !file.starts_with("BM");
+}
+
 const char* what_is_lost(const OutputFile& output, bool is_decoded_by_program,
                          const Reader& reader) {
   const Tensor file = read_bytes(InputFile(output.destination.path));
   const std::string_view bytes = text_of(file);
-  if (image_format_of(bytes) != "png") return nullptr;
-  if (bytes.substr(0, bytes.find("IDAT")).find("acTL") != std::string_view::npos)
-    return "further frames";
+  if (image_format_of(bytes) == "jpeg" || bytes.starts_with(kNpyMagic)) return nullptr;
+  if (may_have_frames(bytes)) return "further frames";
   const Prepared unchanged(kDecode, "mode=unchanged max_pixels=281474976710656");
   const Tensor original = unchanged(file);
   if (!is_decoded_by_program && reader.keeps_all()) return nullptr;
-  const bool is_image = is_decoded_by_program && output.preamble.empty() &&
+  const bool is_image = output.preamble.empty() &&
                         !image_format_of(text_of(output.body)).empty();
   const Tensor result = is_image ? unchanged(output.body) : Tensor();
   if (original.item_size() > (result ? result.item_size() : 1)) return "16 bits";

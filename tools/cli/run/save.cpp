@@ -13,6 +13,7 @@ namespace {
 std::string_view format_named(const std::string& name) {
   const std::string suffix = lower_suffix(name);
   if (suffix == ".png") return "png";
+  if (suffix == ".webp") return "webp";
   return suffix == ".jpg" || suffix == ".jpeg" ? "jpeg" : "";
 }
 
@@ -47,7 +48,7 @@ void Encoder::check(const std::vector<std::string>& names) {
     const std::string_view format = format_named(name);
     if (format.empty()) {
       if (tells_format(name) || program_.outputs[at].holds_bytes) continue;
-      misuse(name, ": the name does not tell the format; expected .png, .jpg, .jpeg or .npy, a ",
+      misuse(name, ": the name does not tell the format; expected .png, .jpg, .webp or .npy, a ",
              "chain that ends with ", kEncode, ", or a folder's name that ends in /");
     }
     if (program_.encodes_to.empty()) {
@@ -57,13 +58,14 @@ void Encoder::check(const std::vector<std::string>& names) {
     }
   }
   if (!attrs_.empty() && encoders_.empty()) {
-    misuse("--encode applies only to a .png, .jpg or .jpeg output of a chain that does not end ",
+    misuse("--encode applies only to a .png, .jpg or .webp output of a chain that does not end ",
            "with ", kEncode);
   }
 }
 
 std::string Encoder::suffix_for(const Slot& slot, View result) {
   if (format_held(slot, result) == "jpeg") return ".jpg";
+  if (format_held(slot, result) == "webp") return ".webp";
   const bool is_image = (bit_of(result.dtype()) & (OD_UINT8 | OD_UINT16)) != 0 &&
                         result.size() > 0 &&
                         (result.rank() == 2 || (result.rank() == 3 && result.shape(2) <= 4));

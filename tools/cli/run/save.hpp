@@ -8,7 +8,7 @@
 
 namespace od::cli {
 
-// Whether the name ends in .png, .jpg, .jpeg or .npy.
+// Whether the name ends in .png, .jpg, .jpeg, .webp or .npy.
 bool tells_format(const std::string& name);
 
 // Turns results into the content of output files. Any thread.

@@ -13,8 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<const char*, 7> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif",
-                                                 ".png", ".npy",  nullptr};
+constexpr std::array<const char*, 13> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".npy", nullptr};
 
 fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path) / ""); }
 

@@ -28,14 +28,10 @@ Divisor divisor_of(int64_t value) {
   return std::bit_cast<Divisor>(od::Divisor(static_cast<uint32_t>(value)));
 }
 
-int64_t tuned(const char* name, int64_t usual) {
-  const char* set = getenv(name);
-  return set ? atoll(set) : usual;
-}
 // A wrong guess falls into step within a few MCUs, so a piece holds four to eight of them.
 uint piece_shift_for(const SequentialJpeg& file) {
   const uint64_t mcu_bits = 8 * file.scan.size() / file.mcus();
-  return std::clamp<uint>(std::bit_width(tuned("MCUS", 4) * mcu_bits), 9, tuned("MOST", 13));
+  return std::clamp<uint>(std::bit_width(4 * mcu_bits), 9, 13);
 }
 
 // Where all components have the same codes, a skim can neither tell them apart nor needs to.
