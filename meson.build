@@ -1,7 +1,7 @@
 project(
   'opdock',
   ['c', 'cpp'],
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'Apache-2.0',
   license_files: 'LICENSE',
   meson_version: '>=1.4',
@@ -92,6 +92,7 @@ subdir('shaders')
 subdir('runtime')
 subdir('plugins')
 subdir('tools')
+subdir('bindings/onnxruntime')
 if have_python
   subdir('bindings/python')
 endif
@@ -101,5 +102,8 @@ if get_option('tests')
   subdir('tests')
 endif
 
-summary({'CUDA': have_cuda, 'Vulkan': have_vulkan, 'Python': have_python}, bool_yn: true)
+summary(
+  {'CUDA': have_cuda, 'Vulkan': have_vulkan, 'Python': have_python, 'ONNX Runtime': have_onnxruntime},
+  bool_yn: true,
+)
 summary('DLPack', dlpack_header)

@@ -7,7 +7,6 @@ add_library(invert MODULE c_plugin/invert.c)
 target_link_libraries(invert opdock::plugin)
 
 add_executable(host hosts/host.cpp)
-target_compile_features(host PRIVATE cxx_std_20)
 target_link_libraries(host opdock::opdock)
 
 enable_testing()

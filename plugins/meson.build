@@ -154,6 +154,7 @@ if have_python
       ],
     },
   }
+  fs.copyfile('python/opdock_reference.py', install: true, install_dir: private_dir / 'plugins')
   # For the headers that the plugin shares with the package.
   python_extension_dep = declare_dependency(include_directories: '.')
 endif

@@ -5,6 +5,7 @@ backend_dep = declare_dependency(
   dependencies: abi_dep,
 )
 
+packages_from_libdir = fs.relative_to(prefix / python.get_install_dir(), prefix / lib_dir)
 include_from_libdir = fs.relative_to(prefix / include_dir, prefix / lib_dir)
 
 json_dep = dependency('nlohmann_json', include_type: 'system')
@@ -99,8 +100,10 @@ libopdock = shared_library(
     'registry/library.cpp',
     'registry/loading.cpp',
     'registry/op.cpp',
+    'registry/packages.cpp',
     'registry/plugin.cpp',
     'registry/registry.cpp',
+    'registry/shape_formula.cpp',
     'support/arena.cpp',
     'support/cores.cpp',
     'support/failure.cpp',
@@ -117,7 +120,11 @@ libopdock = shared_library(
     'tensor/transfer.cpp',
   ),
   # Its loops run over a few axes or arguments, where setting up vectors costs more than it saves.
-  cpp_args: [f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"', '-fno-tree-vectorize'],
+  cpp_args: [
+    f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"',
+    f'-DOPDOCK_PACKAGES_FROM_LIBDIR="@packages_from_libdir@"',
+    '-fno-tree-vectorize',
+  ],
   dependencies: [backend_dep, dependency('threads'), dependency('dl'), json_dep],
   cpp_pch: standard_pch,
   gnu_symbol_visibility: 'hidden',

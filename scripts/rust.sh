@@ -5,7 +5,7 @@ RUST_PACKAGES=(bindings/rust examples/rust_host examples/rust_plugin)
 
 # Where crates.io is out of reach, crates come from this Debian suite: the first that has ndarray.
 RUST_DEBIAN_SUITE=forky
-RUST_DEBIAN_CRATES=(librust-bindgen-dev librust-ndarray-dev)
+RUST_DEBIAN_CRATES=(librust-ndarray-dev)
 
 # Newer than the crate needs: an older cargo cannot read the manifests of some of those crates.
 RUST_OLDEST=1.85
@@ -17,16 +17,10 @@ has_rust_tools() {
     cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null
 }
 
-has_libclang() {
-  [[ -n ${LIBCLANG_PATH:-} ]] ||
-    grep -E 'libclang(-[0-9]+)?\.so' < <(PATH=$PATH:/sbin ldconfig -p) >/dev/null
-}
-
 need_rust_tools() {
   # shellcheck disable=SC2034 # install_with_apt reads it
   local SYSTEM_PACKAGES=()
   if have apt-get && have dpkg-query; then
-    has_libclang || SYSTEM_PACKAGES+=(libclang-dev)
     # A toolchain from rustup would hide the system's.
     if ! has_rust_tools && ! have rustup; then
       if grep -qx 'VERSION_CODENAME=bookworm' /etc/os-release; then
@@ -38,7 +32,6 @@ need_rust_tools() {
     fi
     ((${#SYSTEM_PACKAGES[@]} == 0)) || install_with_apt
   fi
-  has_libclang || die "install libclang, or set LIBCLANG_PATH to its folder, and run this again"
   has_rust_tools ||
     die "install Rust $RUST_OLDEST or newer, with cargo, clippy and rustfmt, and run this again"
 }
@@ -100,6 +93,23 @@ need_rust() {
   need_rust_tools
   need_crates
   export CARGO_TARGET_DIR=$PWD/build/rust OPDOCK=$PWD/build/tools/cli/opdock OPDOCK_TEST_RUST=1
+}
+
+# The crate has its raw bindings in a file, so that its users need neither bindgen nor libclang.
+write_rust_bindings() {
+  need_system bindgen
+  need_rust_tools
+  local file=bindings/rust/src/generated.rs items='(od_|OD_|k?DL).*' header
+  header=$(mktemp --suffix=.h)
+  printf '#include <opdock/%s>\n' opdock.h plugin.h >"$header"
+  {
+    echo "// Written by ./dev rust-bindings, from the C headers."
+    bindgen --allowlist-{type,var,function}="$items" --size_t-is-usize --with-derive-default \
+      --no-{doc-comments,layout-tests,prepend-enum-name,rustfmt-bindings} --disable-header-comment \
+      "$header" -- -Iabi -Ibuild/abi/include
+  } >"$file"
+  rm "$header"
+  rustfmt --edition 2021 "$file"
 }
 
 lint_rust() {

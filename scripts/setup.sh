@@ -98,3 +98,16 @@ use_wheel_libraries() {
   fi
   export PKG_CONFIG_PATH=$folder/lib/pkgconfig OPDOCK_WHEEL_LIBRARIES=$folder
 }
+
+# PyPI's ONNX Runtime has no headers, so they come from conda-forge. Sets ONNXRUNTIME_OPTION.
+need_onnxruntime() {
+  local folder=$PWD/.venv/onnxruntime
+  local include=$folder/include/onnxruntime/core/session
+  if [[ ! -d $include ]] && have micromamba; then
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge --no-deps \
+      'onnxruntime-cpp=1.24.2=*cpu' >/dev/null || echo "ONNX Runtime's headers could not be fetched." >&2
+  fi
+  [[ -d $include ]] || include=
+  # shellcheck disable=SC2034 # ./dev reads it
+  ONNXRUNTIME_OPTION=-Donnxruntime_include=$include
+}

@@ -36,6 +36,7 @@ kernel_text_dep = declare_dependency(include_directories: '.')
 
 shader_dir = meson.current_source_dir()
 compile_shader = [glslang, '--quiet', '--target-env', 'vulkan1.2', '-g0', '-I' + shader_dir]
+compile_shader += ['-I' + meson.project_source_root() / 'abi']
 compile_shader += ['--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
 
 shader_deps = {}

@@ -37,6 +37,8 @@ fixtures = {
   'refuses': ['answer.c', '-DREFUSAL="no licence key"'],
   'kit': ['kit.cpp'],
   'faulty': ['faulty.cpp'],
+  'answers': ['answers.cpp'],
+  'model': ['model.cpp'],
   'honest': ['honest.cpp'],
   'throws': ['throws.cpp'],
   'wild_name': ['throws.cpp', '-DWILD_NAME'],

@@ -91,7 +91,10 @@ enum {
   OD_COMPLEX128 = 1 << 14,
   OD_OTHER_DTYPE = 1 << 15, /* any other dtype of whole bytes; a `supports` test can narrow it */
   OD_REAL_DTYPES = (1 << 13) - 1, /* bool, the integers and the four floats */
-  OD_ANY_DTYPE = (1 << 16) - 1
+  OD_ANY_DTYPE = (1 << 16) - 1,
+  /* OD_OTHER_DTYPE includes these too. Since 1.1. */
+  OD_FLOAT8_E4M3FN = 1 << 16,
+  OD_FLOAT8_E5M2 = 1 << 17
 };
 
 /* The dtype and shape of a tensor that may not exist yet. */

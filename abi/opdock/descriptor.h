@@ -31,8 +31,12 @@ enum {
    * The call gives what one without the box would give for that part of its first input: */
   OD_ARG_CROPS_INPUT = 1 << 6,
   /* The call's one output is that part of what it would be without the box. A box with both says
-   * that a call with no attribute only crops, so that a graph may drop the node (since 1.1): */
-  OD_ARG_CROPS_OUTPUT = 1 << 7
+   * that a call with default attributes only crops, so a graph may drop the node (since 1.1): */
+  OD_ARG_CROPS_OUTPUT = 1 << 7,
+  /* An output that is the input which it is `like`, updated in place, as a cache is. A kernel finds
+   * that input's elements in it, and writes only what changes; it does not read the input itself.
+   * A host gives the input as this output. For any other, the input is first copied. Since 1.1. */
+  OD_ARG_UPDATES = 1 << 8
 };
 
 /* An input or an output. */
@@ -41,11 +45,22 @@ typedef struct od_arg_desc {
   const char* name; /* letters, digits and '_' */
   const char* doc;
   /* Input: the dtypes that it takes. All inputs with 0 share one dtype, the call's, which selects
-   * the kernel. Output with `like`: one dtype, or 0 for that of the input. */
+   * the kernel. Output with `like` or `shape`: one dtype, or 0 for that of the input or the call.
+   */
   od_dtypes dtypes;
   /* NULL, or the name of a required input whose shape this argument has. */
   const char* like;
   uint64_t flags; /* OD_ARG_* */
+  /* NULL, or an output's extents as a formula, such as "x[:-1], weight[0]". Frameworks can follow
+   * it with symbolic sizes. A name is a required input, which stands for its shape, or an integer
+   * attribute or a list of them that is neither optional nor variable. Indices, slices, + - * //,
+   * min(a, b), max(a, b) and brackets are Python's. "" is a scalar. Since 1.1. */
+  const char* shape;
+  /* NULL, or the name of another output, an int64 scalar, in which the kernel says how many of this
+   * output's rows count. Its shape then gives the most, and the kernel writes all of those. A new
+   * result has only the rows that count, for which the call waits; a given one has all. Since 1.1.
+   */
+  const char* length;
 } od_arg_desc;
 
 enum {
@@ -121,6 +136,13 @@ typedef struct od_kernel_desc {
   void* data; /* passed as `kernel_data`; the operator's `destroy` ends it if need be */
 } od_kernel_desc;
 
+/* How far floats of some dtypes may lie from the right result. Since 1.1. */
+typedef struct od_tolerance {
+  size_t size;
+  od_dtypes dtypes;
+  double absolute, relative;
+} od_tolerance;
+
 /* A valid call, for documentation and checks. */
 typedef struct od_example_desc {
   size_t size;
@@ -162,9 +184,10 @@ typedef struct od_op_desc {
   const od_example_desc* const* examples;
 
   /* Optional. Checks one sample's inputs and fills `outputs[i]` for each output. They arrive with
-   * what `like` gives, and otherwise with OD_UNKNOWN_RANK, which may stay. It may read the elements
-   * of OD_ARG_SETS_SHAPE inputs only. Where an output is per batch it sees the whole batch at once,
-   * and `outputs` is laid out as `call->outputs` is. Its answer to the same inputs may be reused.
+   * what `like` or `shape` gives, or else with OD_UNKNOWN_RANK, which may stay. It may read the
+   * elements of OD_ARG_SETS_SHAPE inputs only. Where an output is per batch it sees the whole batch
+   * at once, and `outputs` is laid out as `call->outputs` is. Its answer to the same inputs may be
+   * reused.
    */
   od_status (*shapes)(const od_call* call, od_shape* const* outputs);
 
@@ -181,6 +204,13 @@ typedef struct od_op_desc {
   /* Optional. Runs once for each time that the operator is registered, and so for each start of
    * a plugin that lists it: after its last use, or when registering it fails. */
   void (*destroy)(void* data);
+
+  /* NULL, or the name of the operator that gives this one's gradients. It takes the gradient of
+   * each output, and then any inputs and outputs of this one, by their names; and the attributes
+   * that both have. It returns the gradients of the first inputs. Since 1.1. */
+  const char* backward;
+  /* For an output of its dtypes, one of these replaces the two tolerances above. Since 1.1. */
+  const od_tolerance* const* tolerances;
 } od_op_desc;
 
 #ifdef __cplusplus

@@ -132,7 +132,8 @@ OD_EXPORT void od_source_release(od_source* source);
 
 /* -1 for a callback source. */
 OD_EXPORT int64_t od_source_size(const od_source* source);
-/* Of a folder or a list. The label is -1 where there are none. The text here and below lasts as long as the source. */
+/* Of a folder or a list. The label is -1 where there are none. The text here and below lasts as
+ * long as the source. */
 OD_EXPORT od_status od_source_file(const od_source* source, int64_t index, const char** path,
                                    int64_t* label);
 OD_EXPORT const char* const* od_source_classes(const od_source* source);

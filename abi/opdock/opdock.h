@@ -79,6 +79,17 @@ OD_EXPORT const void* od_plugin_extension(od_plugin* plugin, const char* name, u
 OD_EXPORT od_status od_each_plugin(void (*visit)(void* data, const od_plugin_info* plugin),
                                    void* data);
 
+/* A Python package can ship a plugin, by an entry point "NAME = PACKAGE" in the group
+ * "opdock.plugins", for its file NAME.so. That is loaded when an operator "NAME.*" is first looked
+ * for. Packages are looked for in the folders of OPDOCK_PACKAGE_PATH, in those that are added here,
+ * and beside opdock's own. A folder must be absolute. Since 1.1. */
+OD_EXPORT od_status od_add_package_folder(const char* folder);
+
+/* Calls `visit` for each such plugin, in the order of their names, and loads none. Since 1.1. */
+OD_EXPORT od_status od_each_installed_plugin(void (*visit)(void* data, const char* name,
+                                                           const char* path),
+                                             void* data);
+
 /* ---- Operators ---- */
 
 /* Gives a reference to the operator of that name. */
@@ -148,7 +159,8 @@ OD_EXPORT od_status od_run_batch(od_prepared* prepared, int64_t batch_size,
                                  const od_run_options* options);
 
 /* Fills `shapes`, laid out as the outputs of od_run_batch, without touching a device. An input's
- * `data` may be NULL. A shape that needs elements which are not on the host is unknown. */
+ * `data` may be NULL. A shape that needs elements which are not on the host is unknown. An
+ * output with a `length` has its most rows. */
 OD_EXPORT od_status od_infer(od_prepared* prepared, int64_t batch_size,
                              const od_tensor* const* inputs, int32_t num_inputs,
                              od_shape* const* shapes, int32_t num_outputs);

@@ -44,7 +44,10 @@ class Plugin {
     desc_.version = version;
     try {
       ops_ = Make()();
-      for (Op& op : ops_) list_.push_back(op.describe());
+      for (Op& op : ops_) {
+        list_.push_back(op.describe());
+        desc_.abi_minor = std::max(desc_.abi_minor, op.abi_minor());
+      }
       list_.push_back(nullptr);
       desc_.ops = list_.data();
     } catch (const std::exception& error) {

@@ -54,9 +54,9 @@ class Callees {
 
 DLDataType dtype_from(ffi::DataType type) {
   // In the order of kDtypes.
-  constexpr std::array kTypes{ffi::PRED, ffi::S8,  ffi::S16, ffi::S32, ffi::S64,
-                              ffi::U8,   ffi::U16, ffi::U32, ffi::U64, ffi::F16,
-                              ffi::BF16, ffi::F32, ffi::F64, ffi::C64, ffi::C128};
+  constexpr std::array kTypes{ffi::PRED, ffi::S8,  ffi::S16,  ffi::S32,      ffi::S64,   ffi::U8,
+                              ffi::U16,  ffi::U32, ffi::U64,  ffi::F16,      ffi::BF16,  ffi::F32,
+                              ffi::F64,  ffi::C64, ffi::C128, ffi::F8E4M3FN, ffi::F8E5M2};
   return kDtypes.at(std::ranges::find(kTypes, type) - kTypes.begin()).dtype;
 }
 

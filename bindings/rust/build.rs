@@ -1,4 +1,4 @@
-//! Finds the installation with `opdock config`, and generates the raw bindings from its headers.
+//! Finds the installation with `opdock config`, for a host to link it.
 
 use std::env;
 use std::path::PathBuf;
@@ -27,25 +27,6 @@ fn config(option: &str) -> Result<String, String> {
     Ok(text.trim_end_matches('\n').to_owned())
 }
 
-fn generate(file: &str, source: &str, items: &str, include: &str) -> Result<(), String> {
-    let target = env!("CARGO_PKG_RUST_VERSION").parse();
-    let path = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?).join(file);
-    bindgen::builder()
-        .header_contents("source.h", source)
-        .clang_arg(format!("-I{include}"))
-        .allowlist_item(items)
-        .rust_target(target.map_err(|_| "bindgen does not know the crate's rust-version")?)
-        .derive_default(true)
-        .generate_comments(false)
-        .prepend_enum_name(false)
-        .formatter(bindgen::Formatter::None)
-        .parse_callbacks(Box::new(bindgen::CargoCallbacks::new()))
-        .generate()
-        .map_err(|error| format!("the headers in {include} cannot be read: {error}"))?
-        .write_to_file(path)
-        .map_err(|error| error.to_string())
-}
-
 fn link() -> Result<(), String> {
     // Folders may hold spaces, so the line is cut at the options that it is known to have.
     let flags = config("--libs")?;
@@ -65,22 +46,8 @@ fn link() -> Result<(), String> {
     Ok(())
 }
 
-fn build() -> Result<(), String> {
-    let flags = config("--cflags")?;
-    let include = flags.strip_prefix("-I");
-    let include = include.ok_or(format!("unexpected compiler flags: {flags}"))?;
-    let mut headers = String::from("#include <opdock/plugin.h>\n");
-    if cfg!(feature = "host") {
-        headers += "#include <opdock/opdock.h>\n";
-        link()?;
-    }
-    generate("sys.rs", &headers, "(od_|OD_|k?DL).*", include)?;
-    let loader = "#define _GNU_SOURCE\n#include <dlfcn.h>\n";
-    generate("dlfcn.rs", loader, "dladdr|dlopen|RTLD_(LAZY|NOLOAD)", include)
-}
-
 fn main() -> ExitCode {
-    match build() {
+    match if cfg!(feature = "host") { link() } else { Ok(()) } {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => {
             eprintln!("error: {message}");

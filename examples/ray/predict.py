@@ -17,10 +17,10 @@ class Classifier:
     def __init__(self, name: str, pretrained: bool, device: str) -> None:
         torch.manual_seed(0)
         self.model = timm.create_model(name, pretrained=pretrained).eval().to(device)
+        self.model.requires_grad_(False)
         transform = timm.data.create_transform(**timm.data.resolve_model_data_config(self.model))
         self.graph, self.device = od.from_transform(transform, decode=True), device
 
-    @torch.inference_mode()
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         images = torch.empty(
             (len(batch["path"]), *self.model.pretrained_cfg["input_size"]), device=self.device

@@ -1,7 +1,7 @@
 // Gray from RGB, in the fixed point that Pillow uses.
 #pragma once
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od {
 

@@ -1,7 +1,7 @@
 // The C++ types of the dtypes that `core` computes with.
 #pragma once
 
-#include "common/half.hpp"
+#include "opdock/kit/half.hpp"
 
 namespace od::core {
 

@@ -1,8 +1,8 @@
 // Gives an operator of this plugin its kernels.
 #pragma once
 
-#include "common/shared.hpp"
 #include "common/vulkan/baseline.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::core {
 

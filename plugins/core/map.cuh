@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/cuda/launch.cuh"
+#include "opdock/kit/cuda.cuh"
 
 namespace od::core {
 

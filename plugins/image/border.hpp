@@ -1,7 +1,7 @@
 // What lies beyond an image's edge.
 #pragma once
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::image {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "common/half.hpp"
+#include "opdock/kit/half.hpp"
 
 namespace od::kit {
 namespace {

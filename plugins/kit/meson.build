@@ -25,14 +25,12 @@ kit_files = [
   'yuv',
 ]
 
+installed_kit = meson.project_source_root() / 'abi/opdock/kit'
 kit_sources = files(
-  'host/cpu_gather.cpp',
-  'host/cpu_maps.cpp',
+  installed_kit / 'engines.cpp',
   'host/cpu_reduce.cpp',
   'host/cpu_tables.cpp',
   'host/gpu.cpp',
-  'host/launcher.cpp',
-  'host/samples.cpp',
   'host/vectors.cpp',
 )
 foreach name : kit_files
@@ -40,7 +38,7 @@ foreach name : kit_files
   foreach language : ['cpp', 'cu', 'comp']
     units += {
       language: configure_file(
-        input: f'unit.@language@.in',
+        input: installed_kit / f'unit.@language@.in',
         output: f'@name@.@language@',
         configuration: {'NAME': name, 'FILE': f'image/ops/@name@.kit'},
       ),
@@ -50,11 +48,15 @@ foreach name : kit_files
   if have_vulkan
     kit_sources += custom_target(
       input: units['comp'],
-      output: f'@name@.h',
+      output: f'@name@_shader.h',
       depfile: f'@name@.d',
       command: [compile_shader, '-I' + meson.current_source_dir() / '..', '--vn', 'kShader'],
     )
   endif
 endforeach
 
-kit_dep = declare_dependency(sources: kit_sources, dependencies: kernel_text_dep)
+kit_dep = declare_dependency(
+  sources: kit_sources,
+  compile_args: ['-DOD_KIT_OWN_VECTORS', '-DOD_KIT_PRELUDE=<kit/host/engines.hpp>'],
+  dependencies: kernel_text_dep,
+)

@@ -16,7 +16,10 @@ od_status add_op(od_plugin* owner, const od_op_desc* given, const Definition* de
   std::vector<od_kernel_desc> kernels;
   for (const od_kernel_desc* kernel : Items(given->kernels)) {
     kernels.push_back(*kernel);
-    kernels.back().traits |= OD_KERNEL_BATCH | OD_KERNEL_MAKES_OUTPUTS;
+    kernels.back().traits |= OD_KERNEL_MAKES_OUTPUTS;
+    // The runtime shares samples among its threads only if it is the one to loop over them.
+    if (definition->takes_batch || (given->flags & OD_OP_COSTLY) == 0)
+      kernels.back().traits |= OD_KERNEL_BATCH;
     kernels.back().run = run_callback;
   }
   std::vector<const od_kernel_desc*> list(kernels.size() + 1);

@@ -57,6 +57,8 @@ class Backend {
                     int64_t item) = 0;
 
   virtual void* create_stream(int device) = 0;
+  // One for the runtime's own use, which need not keep any order with the others.
+  virtual void* create_side_stream(int device) { return create_stream(device); }
   virtual void destroy_stream(int device, void* stream) noexcept = 0;
   virtual StreamState inspect(int device, void* stream) = 0;
 
@@ -111,6 +113,6 @@ class Current {
 // A module's one export. It returns nullptr unless `build` is its own kBackendBuild.
 using BackendEntry = Backend* (*)(const char* build);
 constexpr const char* kBackendEntryName = "opdock_backend_entry";
-constexpr const char* kBackendBuild = OPDOCK_VERSION "/4";
+constexpr const char* kBackendBuild = OPDOCK_VERSION "/5";
 
 }  // namespace od::rt

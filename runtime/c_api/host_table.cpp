@@ -8,6 +8,7 @@
 #include "dispatch/invocation.hpp"
 #include "dispatch/shaders.hpp"
 #include "dispatch/side_streams.hpp"
+#include "registry/packages.hpp"
 #include "registry/registry.hpp"
 
 namespace od::rt {
@@ -72,7 +73,7 @@ const void* find_extension(const char* name, uint32_t version) {
 od_status find_op(const char* name, od_op** op) {
   return boundary([&] {
     od_op*& result = need(op, "op");
-    result = registry().find(&need(name, "name")).detach();
+    result = find_or_load_op(&need(name, "name"), host_table()).detach();
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "c_api/host_table.hpp"
 #include "registry/loading.hpp"
+#include "registry/packages.hpp"
 #include "registry/registry.hpp"
 #include "support/failure.hpp"
 
@@ -49,6 +50,17 @@ od_status od_each_plugin(void (*visit)(void*, const od_plugin_info*), void* data
     for (const Ref<Plugin>& plugin : ready_registry().plugins()) {
       need(visit, "visit")(data, &plugin->info());
     }
+  });
+}
+
+od_status od_add_package_folder(const char* folder) {
+  return boundary([&] { add_package_folder(&need(folder, "folder")); });
+}
+
+od_status od_each_installed_plugin(void (*visit)(void*, const char*, const char*), void* data) {
+  return boundary([&] {
+    for (const auto& [name, path] : installed_plugins())
+      need(visit, "visit")(data, name.c_str(), path.c_str());
   });
 }
 

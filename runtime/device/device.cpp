@@ -65,7 +65,7 @@ Device::SideStream::SideStream(Device& device) : device_(device) {
       return;
     }
   }
-  held_.emplace_back() = backend.create_stream(device.ordinal());
+  held_.emplace_back() = backend.create_side_stream(device.ordinal());
 }
 
 Device::SideStream::~SideStream() {

@@ -29,8 +29,11 @@ class Inputs {
     call.attrs = *call.sample_attrs;
   }
 
-  // The bit of the call's dtype, or 0.
+  // The bits for the call's dtype, or 0.
   [[nodiscard]] od_dtypes dtype() const { return dtype_; }
+  [[nodiscard]] DLDataType call_dtype() const {
+    return dtype_input_ >= 0 ? table_(dtype_input_, 0).view().dtype() : DLDataType{};
+  }
 
   // The device of the first input that is not host-side. Throws if their elements lie on two.
   [[nodiscard]] std::optional<DLDevice> device() const;

@@ -134,6 +134,13 @@ bool Outputs::needs_memory() const {
   return false;
 }
 
+bool Outputs::awaits_lengths() const {
+  for (int index = 0; index < count(); ++index) {
+    if (is_shortened(index)) return true;
+  }
+  return false;
+}
+
 void Outputs::use_given(Queue& queue) const {
   for (const Slot& slot : slots_.cells()) queue.use(slot.result.storage, Access::kWrite);
 }
@@ -146,6 +153,15 @@ void Outputs::open(Inputs& inputs) {
       continue;
     }
     if (plan_.has(OD_KERNEL_MAKES_OUTPUTS)) continue;
+    if (is_shortened(index)) {
+      for (int64_t sample = 0; sample < samples(index); ++sample) {
+        if (!shapes_(index, sample).known() || shapes_(index, sample).ndim == 0)
+          fail_sample(OD_ERROR_PLUGIN, sample, label(index),
+                      " has a length, but no shape with rows");
+        make_stand_in(index, sample, "only some of its rows count");
+      }
+      continue;
+    }
     if (!slots_(index, 0).result) make_results(index);
     for (int64_t sample = 0; sample < samples(index); ++sample) {
       if (shapes_(index, sample).known()) make_work(index, sample);
@@ -187,7 +203,8 @@ void Outputs::make_results(int index) {
     slot.made = std::move(tensor);
     slot.result = slot.made->operand();
   };
-  if (OutputPolicy* policy = plan_.context.output_policy) {
+  if (OutputPolicy* policy = plan_.context.output_policy;
+      policy != nullptr && parameter(index).length < 0) {
     std::vector<TensorPtr> provided = policy->provide(index, home(index), shapes);
     for (int64_t sample = 0; sample < std::ssize(provided); ++sample)
       keep(sample, std::move(provided[sample]));
@@ -218,21 +235,72 @@ const char* Outputs::why_stand_in(int index, int64_t sample, const Operand& resu
   if (!overlaps_) overlaps_.emplace(plan_.op, *inputs_, plan_.arena);
   const Overlaps::Kind overlap = overlaps_->of(result, sample);
   const bool safe = overlap == Overlaps::Kind::kNone ||
-                    (overlap == Overlaps::Kind::kInPlace && plan_.has(OD_KERNEL_IN_PLACE));
+                    (overlap == Overlaps::Kind::kInPlace &&
+                     (parameter(index).is(OD_ARG_UPDATES) ? is_only_its_input(index, sample, result)
+                                                          : plan_.has(OD_KERNEL_IN_PLACE)));
   return safe ? nullptr : reason::kOverlap;
+}
+
+bool Outputs::is_only_its_input(int index, int64_t sample, const Operand& result) const {
+  for (int at = 0; at < inputs_->count(); ++at) {
+    const Operand& input = (*inputs_)(at, sample);
+    if (at != parameter(index).like && input && input.info.overlaps(result.info)) return false;
+  }
+  return true;
+}
+
+void Outputs::make_stand_in(int index, int64_t sample, const char* why) {
+  Slot& slot = slots_(index, sample);
+  slot.stand_in = make_tensor(plan_.queues, home(index), shapes_(index, sample),
+                              is_staged(index) ? Memory::kPinned : Memory::kDevice);
+  slot.work = slot.stand_in->operand();
+  plan_.note_copy(plan_.op.outputs(), index, why, slot.work.info.device, home(index).id(),
+                  slot.work.info.bytes);
+  if (!slot.work.is_on_host()) plan_.queues.on(home(index)).use(slot.work.storage, Access::kWrite);
 }
 
 void Outputs::make_work(int index, int64_t sample) {
   Slot& slot = slots_(index, sample);
+  if (const char* why = why_stand_in(index, sample, slot.result))
+    return make_stand_in(index, sample, why);
   slot.work = slot.result;
-  if (const char* why = why_stand_in(index, sample, slot.result)) {
-    slot.stand_in = make_tensor(plan_.queues, home(index), shapes_(index, sample),
-                                is_staged(index) ? Memory::kPinned : Memory::kDevice);
-    slot.work = slot.stand_in->operand();
-    plan_.note_copy(plan_.op.outputs(), index, why, slot.work.info.device, home(index).id(),
-                    slot.work.info.bytes);
-  }
   if (!slot.work.is_on_host()) plan_.queues.on(home(index)).use(slot.work.storage, Access::kWrite);
+}
+
+void Outputs::start_updates() {
+  for (int index = 0; index < count(); ++index) {
+    for (int64_t sample = 0; parameter(index).is(OD_ARG_UPDATES) && sample < samples(index);
+         ++sample) {
+      const Operand &work = slots_(index, sample).work,
+                    &input = (*inputs_)(parameter(index).like, sample);
+      if (work.info.bytes == 0 || same_elements(work.view(), input.view())) continue;
+      copy(plan_.queues, work, input);
+      plan_.note_copy(plan_.op.outputs(), index, "it is not the input that it updates",
+                      input.info.device, work.info.device, work.info.bytes);
+    }
+  }
+}
+
+// The results are made only now, and the stand-ins are cut to their rows.
+void Outputs::shorten(int index) {
+  const int length = parameter(index).length;
+  for (int64_t sample = 0; sample < samples(index); ++sample) {
+    Slot& slot = slots_(index, sample);
+    const Operand& count = slots_(length, sample).work;
+    if (!same(count.view().dtype(), dtype_of<int64_t>()) || count.view().size() != 1)
+      fail(OD_ERROR_PLUGIN, label(length), " is a length, but is not one int64");
+    const int64_t rows = *View(copy_to(plan_.queues, host_device(), count)->get()).data<int64_t>();
+    Shape& shape = shapes_(index, sample);
+    if (rows < 0 || rows > shape.dims[0]) {
+      fail_sample(OD_ERROR_PLUGIN, sample, "the kernel gave ", label(index), " ", rows,
+                  " rows; expected 0 to ", shape.dims[0]);
+    }
+    shape.dims[0] = rows;
+    slot.stand_in =
+        std::make_unique<Tensor>(Ref<Storage>(slot.work.storage), 0, shape, slot.work.info.device);
+    slot.work = slot.stand_in->operand();
+  }
+  make_results(index);
 }
 
 // What `open` would copy, without making anything.
@@ -242,7 +310,8 @@ void Outputs::explain(int index) {
   for (int64_t sample = 0; sample < samples(index); ++sample) {
     const Shape& shape = shapes_(index, sample);
     const Operand& result = slots_(index, sample).result;
-    if (!shape.known() || plan_.has(OD_KERNEL_MAKES_OUTPUTS)) plan_.report->is_complete = 0;
+    if (!shape.known() || plan_.has(OD_KERNEL_MAKES_OUTPUTS) || is_shortened(index))
+      plan_.report->is_complete = 0;
     if (!shape.known() && !result) continue;
     TensorInfo fresh{};
     fresh.bytes = result ? result.info.bytes : bytes_of(shape);
@@ -335,6 +404,9 @@ void Outputs::close() {
         refuse_mixed(label(index), sample, Shape(work), Shape(first));
       }
     }
+  }
+  for (int index = 0; plan_.op.outputs().any_has_length() && index < count(); ++index) {
+    if (is_shortened(index)) shorten(index);
   }
   for (const Slot& slot : slots_.cells()) {
     if (!slot.stand_in) continue;

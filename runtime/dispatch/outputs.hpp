@@ -21,11 +21,14 @@ class Outputs {
   [[nodiscard]] Lists<const od_tensor> given(bool by_sample);
   // Whether some output is left for the runtime's own memory.
   [[nodiscard]] bool needs_memory() const;
+  [[nodiscard]] bool awaits_lengths() const;
   // Orders the queue after earlier work on the given ones now, rather than as each is opened.
   void use_given(Queue& queue) const;
 
   // Once there is a kernel and the inputs are where it wants them: readies each known output.
   void open(Inputs& inputs);
+  // Once the inputs have arrived: gives each output that updates one its elements.
+  void start_updates();
   [[nodiscard]] Lists<const od_tensor> for_kernel(bool by_sample);
 
   // The first sample of an output, if the kernel writes the caller's own tensor. Otherwise empty.
@@ -68,6 +71,12 @@ class Outputs {
   void make_result(int index, int64_t sample);
   const char* why_stand_in(int index, int64_t sample, const Operand& result);
   void make_work(int index, int64_t sample);
+  [[nodiscard]] bool is_shortened(int index) const {
+    return parameter(index).length >= 0 && tensors_[index * slots_.columns()] == nullptr;
+  }
+  [[nodiscard]] bool is_only_its_input(int index, int64_t sample, const Operand& result) const;
+  void make_stand_in(int index, int64_t sample, const char* why);
+  void shorten(int index);
   void explain(int index);
 
   Plan& plan_;

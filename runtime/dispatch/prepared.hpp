@@ -20,6 +20,7 @@ class Prepared final : public od_prepared, public Resource {
   ~Prepared() override;
 
   [[nodiscard]] Op& op() const { return *op_; }
+  [[nodiscard]] const Attrs& attrs() const { return attrs_; }
   [[nodiscard]] Device* device() const { return device_; }
   [[nodiscard]] bool allows(const od_kernel_desc& kernel) const {
     return only_kernel_ == nullptr || only_kernel_ == &kernel;

@@ -18,6 +18,8 @@ void check_capture(Plan& plan, const Outputs& outputs) {
     queue.refuse_in_capture(text("running kernel '", plan.kernel->name, "'"));
   }
   if (plan.op.outputs().any(OD_ARG_HOST)) queue.refuse_in_capture("a host-side output");
+  if (outputs.awaits_lengths())
+    queue.refuse_in_capture("reading an output's length (give it whole)");
   if (outputs.needs_memory()) {
     queue.refuse_in_capture("allocating an output (give the outputs, or an allocator)");
   }
@@ -30,8 +32,8 @@ void cache_plan(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> gi
   std::array<Operand, CachedPlan::kMostArguments> arguments;
   const size_t count = given.size() + outputs.count();
   if (plan.kernel_device != plan.device || plan.op.is(OD_OP_RANDOM) ||
-      plan.op.kernels().size() > 64 || count > arguments.size() ||
-      inputs.count() != std::ssize(given) ||
+      plan.op.outputs().any(OD_ARG_UPDATES) || plan.op.kernels().size() > 64 ||
+      count > arguments.size() || inputs.count() != std::ssize(given) ||
       (plan.op.inputs().has_variables() && inputs.count() > plan.op.inputs().declared())) {
     return;
   }
@@ -71,6 +73,7 @@ void run_samples(Plan& plan, Inputs& inputs, std::span<const od_tensor* const> g
   if (plan.context.caches_plan && plan.prepared.plans().has_room())
     cache_plan(plan, inputs, given, outputs);
   staging.wait();
+  if (plan.op.outputs().any(OD_ARG_UPDATES)) outputs.start_updates();
   execute(plan, inputs, outputs);
   outputs.close();
   plan.queues.commit();

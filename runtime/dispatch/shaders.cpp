@@ -55,7 +55,7 @@ od_status dispatch(const od_call* call, const od_vulkan_dispatch* given) noexcep
       void* pipeline = backend.compile(device, {run.code, run.code_bytes / 4}, values);
       shader = &shaders.add(run.code, device, std::vector(values.begin(), values.end()), pipeline);
     }
-    backend.dispatch(device, shader->pipeline, run);
+    backend.dispatch(device, call->stream, shader->pipeline, run);
   });
 }
 

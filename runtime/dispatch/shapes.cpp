@@ -1,6 +1,7 @@
 #include "dispatch/shapes.hpp"
 
 #include "dispatch/variables.hpp"
+#include "registry/shape_formula.hpp"
 #include "support/sized.hpp"
 #include "tensor/transfer.hpp"
 
@@ -13,6 +14,24 @@ void apply_like(const Op& op, Inputs& inputs, Table<Shape>& shapes) {
     for (int64_t sample = 0; parameter.like >= 0 && sample < shapes.columns(); ++sample) {
       Shape& shape = shapes(index, sample) = Shape(inputs(parameter.like, sample).view());
       shape.dtype = parameter.dtype_like(shape.dtype);
+    }
+  }
+}
+
+void apply_formulas(const Prepared& prepared, Inputs& inputs, Table<Shape>& shapes) {
+  const Op& op = prepared.op();
+  for (int index = 0; index < shapes.rows(); ++index) {
+    const Parameter& parameter = op.outputs()[index];
+    for (int64_t sample = 0; parameter.shape != nullptr && sample < shapes.columns(); ++sample) {
+      Shape& shape = shapes(index, sample) = Shape(parameter.dtype_like(inputs.call_dtype()), {});
+      try {
+        const auto input = [&](int at) { return inputs(at, sample).view().shape(); };
+        apply_formula(op.desc(), parameter.shape, std::cref(input), prepared.blank_call().attrs,
+                      shape);
+        if (const char* problem = why_impossible(shape)) fail(OD_ERROR_VALUE, "it ", problem);
+      } catch (const Error& error) {
+        fail_sample(error.code(), sample, op.outputs().label(index), ": ", error.what());
+      }
     }
   }
 }
@@ -76,6 +95,7 @@ Table<Shape> infer_shapes(Prepared& prepared, Inputs& inputs, int num_outputs,
     inputs.set_attrs(read_variables(prepared, inputs, memory));
   Table<Shape> shapes(num_outputs, inputs.batch_size(), memory);
   apply_like(prepared.op(), inputs, shapes);
+  apply_formulas(prepared, inputs, shapes);
   if (prepared.op().desc().shapes != nullptr) apply_rule(prepared, inputs, shapes, memory);
   return shapes;
 }

@@ -15,12 +15,13 @@ Queue& queue_of(const Invocation& invocation) {
 class Side : public od_side {
  public:
   explicit Side(Invocation& owner)
-      : od_side{&invocation_.call},
+      : od_side{},
         owner_(owner),
         stream_(queue_of(owner).device()),
         queue_(queue_of(owner).device(), stream_.handle()),
         services_(owner.services->queues(), &queue_, nullptr),
         invocation_(*owner.prepared) {
+    call = &invocation_.call;
     queue_of(owner).refuse_in_capture("a side stream");
     services_.keep_scratch(scratch_);
     services_.describe(invocation_.call);
@@ -64,7 +65,7 @@ class Side : public od_side {
 od_status begin(const od_call* call, od_side** side) noexcept {
   return serve(call, OD_NO_SAMPLE, [&](Invocation& owner) {
     od_side*& result = need(side, "side");
-    result = new Side(owner);
+    result = std::make_unique<Side>(owner).release();
   });
 }
 

@@ -25,8 +25,7 @@ bool only_crops(const Node& node) {
 
 bool has_settings(const Node& node) {
   return node.named_device() != nullptr || node.inputs.size() > 2 ||
-         std::ranges::any_of(Items(node.prepared->blank_call().attrs),
-                             [](const od_value* value) { return value->type != OD_VALUE_NONE; });
+         !node.prepared->attrs().are_defaults();
 }
 
 // Its shapes must follow from what the host has.

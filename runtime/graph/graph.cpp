@@ -13,14 +13,15 @@ Graph::Graph(Definition definition)
 
 void Graph::describe() {
   struct Uses {
-    od_dtypes dtypes = OD_ANY_DTYPE;
+    od_dtypes dtypes = in_full(OD_ANY_DTYPE);
     bool on_host = false, on_device = false;
   };
   std::vector<Uses> uses(definition_.values.size());
   for (const Definition::Node& node : definition_.nodes) {
     if (node.is_call()) desc_.flags |= node.op().desc().flags & (OD_OP_RANDOM | OD_OP_RETAINS);
     node.each_input([&](od_edge value, const Parameter& parameter) {
-      uses[value].dtypes &= parameter.dtypes != 0 ? parameter.dtypes : node.op().call_dtypes();
+      uses[value].dtypes &=
+          in_full(parameter.dtypes != 0 ? parameter.dtypes : node.op().call_dtypes());
       uses[value].on_host |= parameter.is(OD_ARG_HOST);
       uses[value].on_device |= parameter.follows_kernel();
     });
@@ -31,12 +32,12 @@ void Graph::describe() {
     if (dtypes == 0)
       fail(OD_ERROR_TYPE, "no dtype suits all the nodes that take input '", name, "'");
     arguments_.push_back({sizeof(od_arg_desc), name.c_str(), "", dtypes, nullptr,
-                          on_host && !on_device ? uint64_t{OD_ARG_HOST} : 0});
+                          on_host && !on_device ? uint64_t{OD_ARG_HOST} : 0, nullptr, nullptr});
   }
   for (const auto& [name, edge] : definition_.outputs) {
     const Definition::Value& value = definition_.values[edge];
-    od_arg_desc& output =
-        arguments_.emplace_back(od_arg_desc{sizeof(od_arg_desc), name.c_str(), "", 0, nullptr, 0});
+    od_arg_desc& output = arguments_.emplace_back(
+        od_arg_desc{sizeof(od_arg_desc), name.c_str(), "", 0, nullptr, 0, nullptr, nullptr});
     if (value.is_host_side) output.flags |= OD_ARG_HOST;
     if (value.is_per_batch) output.flags |= OD_ARG_PER_BATCH;
     if (value.producer < 0 || !definition_.nodes[value.producer].is_call()) continue;

@@ -4,7 +4,7 @@
 #include "graph/builder.hpp"
 #include "graph/file.hpp"
 #include "graph/file_values.hpp"
-#include "registry/registry.hpp"
+#include "registry/packages.hpp"
 #include "support/failure.hpp"
 #include "support/names.hpp"
 
@@ -26,7 +26,14 @@ class Reader {
 
   Definition read() && {
     check_format();
-    file_.allow_only({"format", "version", "inputs", "constants", "nodes", "outputs"});
+    file_.allow_only({"format", "version", "plugins", "inputs", "constants", "nodes", "outputs"});
+    each_entry("plugins", [&](const Fields& fields) {
+      fields.allow_only({"name", "version", "operators"});
+      const std::string plugin =
+          text("plugin '", fields.string("name"), "', version ", fields.string("version"));
+      for (const Json& op : fields.list("operators"))
+        plugins_[string_of(op, "an operator")] = plugin;
+    });
     for (const Json& input : file_.list("inputs")) {
       const std::string& name = string_of(input, "an input");
       declare(name).edge = builder_.add_input(name);
@@ -257,11 +264,20 @@ class Reader {
             : builder_.add_merge(id, node.subject->edge, values, name);
   }
 
+  [[nodiscard]] Ref<Op> find_op(const std::string& name) const try {
+    return find_or_load_op(name, host_);
+  } catch (const Error& error) {
+    const auto plugin = plugins_.find(name);
+    if (error.code() != OD_ERROR_NOT_FOUND || plugin == plugins_.end()) throw;
+    fail(error.code(), "unknown operator '", name, "'; install or load ", plugin->second,
+         ", with which the graph was saved");
+  }
+
   void add_node(const Listed& node) {
     builder_.enter(node.split != nullptr ? Branch{node.split->edge, branch_of(node.fields).second}
                                          : Branch());
     if (node.subject != nullptr) return add_joint(node);
-    const Ref<Op> op = registry().find(node.fields.string("op"));
+    const Ref<Op> op = find_op(node.fields.string("op"));
     const uint32_t version = node.fields.count("version");
     if (version > op->desc().version) {
       fail(OD_ERROR_VERSION, "the operator is too old: the graph needs version ", version,
@@ -281,6 +297,7 @@ class Reader {
   const od_host& host_;
   Builder builder_;
   std::unordered_map<std::string, Named> names_;
+  std::unordered_map<std::string, std::string> plugins_;  // by operator, as an error names them
   std::vector<Listed> nodes_;
 };
 

@@ -1,7 +1,10 @@
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "graph/file.hpp"
 #include "graph/json_text.hpp"
+#include "support/paths.hpp"
 
 namespace od::rt {
 namespace {
@@ -26,7 +29,7 @@ std::string joined(const auto& items, const auto& write) {
 }
 
 std::string list_of(const auto& items) {
-  return text("[", joined(items, [](auto item) { return json_of(item); }), "]");
+  return text("[", joined(items, [](const auto& item) { return json_of(item); }), "]");
 }
 
 std::string json_of(const od_value& value) {
@@ -117,6 +120,33 @@ std::string line_for(const Definition& graph, const Definition::Node& node) {
   }
 }
 
+// Those that do not come with opdock. No path is saved, since none is ever loaded.
+std::vector<std::string> plugins_of(const Definition& graph) {
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> used;
+  for (const Definition::Node& node : graph.nodes) {
+    if (!node.is_call()) continue;
+    const od_plugin_info& plugin = node.op().plugin().info();
+    std::error_code ignored;
+    if (!equivalent(std::filesystem::path(plugin.path).parent_path(), paths().plugins, ignored))
+      used[{plugin.name, plugin.version}].insert(node.op().name());
+  }
+  std::vector<std::string> lines;
+  lines.reserve(used.size());
+  for (const auto& [plugin, ops] : used) {
+    lines.push_back(text("{\"name\":", json_of(plugin.first), ",\"version\":",
+                         json_of(plugin.second), ",\"operators\":", list_of(ops), "}"));
+  }
+  return lines;
+}
+
+bool fits_format_1(const Definition::Node& node) {
+  if (!node.is_call()) return false;
+  for (int at = 0; const od_edge edge : node.inputs) {
+    if (node.op().inputs()[at++].attribute >= 0 && edge != OD_NO_EDGE) return false;
+  }
+  return true;
+}
+
 // An entry on each line, so that a diff shows which has changed.
 std::string section(const char* name, const std::vector<std::string>& entries) {
   std::string lines;
@@ -140,9 +170,11 @@ std::string write_graph(const Definition& graph) {
     outputs.push_back(
         text("{\"name\":", json_of(name), ",\"value\":", json_of(graph.values[value].name), "}"));
   }
-  const bool has_switch = !std::ranges::all_of(graph.nodes, &Definition::Node::is_call);
+  const std::vector<std::string> plugins = plugins_of(graph);
+  const int version = plugins.empty() && std::ranges::all_of(graph.nodes, fits_format_1) ? 1 : 2;
   std::string json =
-      text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", has_switch ? 2 : 1,
+      text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", version,
+           plugins.empty() ? "" : section("plugins", plugins),
            ",\n  \"inputs\": ", names_of(graph, graph.inputs), section("constants", constants),
            section("nodes", nodes), section("outputs", outputs), "\n}\n");
   // What is saved must open again.

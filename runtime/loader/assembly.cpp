@@ -161,13 +161,15 @@ class Assembly final : GraphInputs {
                std::ranges::equal(View(field.tensor->get()).shape(), std::array{0});
       };
       const Field& full = std::ranges::min_element(draw_.samples, {}, is_empty)->fields[index];
-      if (!full.tensor || full.kind != OD_FIELD_ARRAY || View(full.tensor->get()).rank() == 0) continue;
+      if (!full.tensor || full.kind != OD_FIELD_ARRAY || View(full.tensor->get()).rank() == 0)
+        continue;
       Shape shape(View(full.tensor->get()));
       if (std::exchange(shape.dims[0], 0) == 0) continue;
       for (Sample& sample : draw_.samples) {
         if (!is_empty(sample)) continue;
         Queues none(nullptr, thread_blocks());
-        sample.fields[index].tensor = make_tensor(none, find_device(full.tensor->info().device), shape);
+        sample.fields[index].tensor =
+            make_tensor(none, find_device(full.tensor->info().device), shape);
       }
     }
   }
@@ -204,7 +206,9 @@ class Assembly final : GraphInputs {
                        (graph_->desc().outputs[index]->flags & OD_ARG_PER_BATCH) != 0);
     }
     for (size_t index = num_inputs_; index < draw_.samples[0].fields.size(); ++index) {
-      const auto is_array = [&](const Sample& one) { return one.fields[index].kind == OD_FIELD_ARRAY; };
+      const auto is_array = [&](const Sample& one) {
+        return one.fields[index].kind == OD_FIELD_ARRAY;
+      };
       if (!std::ranges::all_of(draw_.samples, is_array)) {
         batch->add_as_given(draw_.samples, index);
         continue;

@@ -88,7 +88,8 @@ class CallbackFeed final : public Feed {
       const od_sample given = ask();
       has_ended_ = given.path == nullptr && given.num_fields == 0;
       if (has_ended_) break;
-      if (is_wanted && (turn == order.turn() || (turn == 0 && order.pads))) chosen = copy_of(given, index_);
+      if (is_wanted && (turn == order.turn() || (turn == 0 && order.pads)))
+        chosen = copy_of(given, index_);
       ++index_;
     }
     return chosen;

@@ -14,7 +14,7 @@ namespace od::rt {
 namespace {
 
 constexpr std::array kDecodable{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp",
- ".gif", ".bmp", ".tif", ".tiff", ".avif"};
+                                ".gif", ".bmp",  ".tif", ".tiff", ".avif"};
 // What archivers, storage servers and file systems leave among the user's folders.
 constexpr std::array kServiceFolders{"__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN",
                                      "System Volume Information"};

@@ -24,9 +24,8 @@ struct Positions {
 std::shared_ptr<const Tensor> ask_sampler(IndexedSource& sampler, const Positions& all) {
   const Sample given = sampler.fetch(std::array<int64_t, 1>{}, all.order).front();
   if (given.problem) throw Failure({*given.problem}).about("the sampler failed");
-  const View indices(given.fields.size() == 1 && given.fields[0].tensor
-                         ? given.fields[0].tensor->get()
-                         : nullptr);
+  const View indices(
+      given.fields.size() == 1 && given.fields[0].tensor ? given.fields[0].tensor->get() : nullptr);
   if (!indices || !same(indices.dtype(), dtype_of<int64_t>()) ||
       indices.device().device_type != kDLCPU) {
     fail(OD_ERROR_TYPE, "the sampler must give one field of int64 indices, on the host");

@@ -185,6 +185,12 @@ Value Value::convert(const od_attr_desc& desc, const od_value& given) {
   return value;
 }
 
+bool Value::is_default() const {
+  if (desc_->default_text == nullptr) return !is_set();
+  const Value usual = parse(*desc_, desc_->default_text);
+  return text_ == usual.text_ && integers_ == usual.integers_ && reals_ == usual.reals_;
+}
+
 void Value::set_text(std::string_view given) {
   text_ = given;
   const Items listed(desc_->choices);

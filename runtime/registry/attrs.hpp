@@ -3,6 +3,7 @@
 
 #include <opdock/descriptor.h>
 
+#include <algorithm>
 #include <opdock/cpp/error.hpp>
 #include <span>
 #include <string>
@@ -31,6 +32,7 @@ class Value {
   static Value convert(const od_attr_desc& desc, const od_value& given);
 
   [[nodiscard]] bool is_set() const { return value_.type != OD_VALUE_NONE; }
+  [[nodiscard]] bool is_default() const;
 
   // Points into this object, until it is moved.
   const od_value* link();
@@ -57,6 +59,9 @@ class Attrs {
   [[nodiscard]] const od_value* const* list() const { return list_.data(); }
   // The same with OD_VALUE_NONE for each that is variable, on which no state may depend.
   [[nodiscard]] const od_value* const* fixed_list() const { return fixed_list_.data(); }
+  [[nodiscard]] bool are_defaults() const {
+    return std::ranges::all_of(values_, &Value::is_default);
+  }
 
  private:
   explicit Attrs(const od_op_desc& op);

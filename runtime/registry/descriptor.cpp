@@ -6,6 +6,7 @@
 
 #include "device/devices.hpp"
 #include "registry/attrs.hpp"
+#include "registry/shape_formula.hpp"
 #include "support/names.hpp"
 #include "support/sized.hpp"
 
@@ -42,6 +43,52 @@ void check_like(const od_op_desc& op, const od_arg_desc& arg) {
           "' is like '", arg.like, "', which is not a required input");
 }
 
+void check_output(const od_op_desc& op, const od_arg_desc& arg) {
+  const std::string label = text("output '", arg.name, "'");
+  require(!has(arg.flags, OD_ARG_SHAPE_ONLY | OD_ARG_SETS_SHAPE) &&
+              (!has(arg.flags, OD_ARG_OPTIONAL) || has(arg.flags, OD_ARG_VARIADIC)),
+          label, " has a flag that only inputs can have");
+  const bool has_one_dtype =
+      std::has_single_bit(arg.dtypes) && (arg.dtypes & (kFloat8Dtypes | (OD_OTHER_DTYPE - 1))) != 0;
+  require(arg.like == nullptr || arg.dtypes == 0 || has_one_dtype, label,
+          " is like an input, so it can have only one dtype");
+  if (arg.shape != nullptr) {
+    const bool has_call_dtype = std::ranges::any_of(Items(op.inputs), [](const od_arg_desc* input) {
+      return input->dtypes == 0 && !has(input->flags, OD_ARG_OPTIONAL);
+    });
+    require(arg.like == nullptr, label, " has both `like` and `shape`");
+    require(has_one_dtype || (arg.dtypes == 0 && has_call_dtype), label,
+            " has a shape, so it needs one dtype, or an input that gives the call's");
+    check_formula(op, arg.shape);
+  }
+  if (arg.length != nullptr) {
+    const auto is_length = [&](const od_arg_desc* other) {
+      return other != &arg && std::string_view(other->name) == arg.length &&
+             other->length == nullptr;
+    };
+    require(std::ranges::any_of(Items(op.outputs), is_length), "the length of ", label, " is '",
+            arg.length, "', which is not another output");
+    require(std::ranges::none_of(
+                Items(op.outputs),
+                [](const od_arg_desc* other) { return has(other->flags, OD_ARG_PER_BATCH); }),
+            label, " has a length, and one is per batch");
+  }
+  const bool updates = has(arg.flags, OD_ARG_UPDATES);
+  require(!updates || (arg.like != nullptr && arg.dtypes == 0 && arg.length == nullptr &&
+                       arg.flags == OD_ARG_UPDATES),
+          label, " updates an input, so it has `like` and nothing else");
+  for (const od_arg_desc* input : Items(op.inputs)) {
+    require(!updates || input->flags == 0 || std::string_view(input->name) != arg.like, label,
+            " updates an input that has flags");
+  }
+  for (const od_kernel_desc* kernel : Items(op.kernels)) {
+    require(!has(arg.flags, OD_ARG_PER_BATCH) || has(kernel->traits, OD_KERNEL_BATCH), label,
+            " is per batch, but kernel '", kernel->name, "' takes no batch");
+    require(!has(kernel->traits, OD_KERNEL_MAKES_OUTPUTS) || (!updates && arg.length == nullptr),
+            "kernel '", kernel->name, "' makes its outputs, but the runtime must make ", label);
+  }
+}
+
 void check_args(const od_op_desc& op, bool outputs, std::set<std::string_view>& taken) {
   uint64_t before = 0;
   for (const od_arg_desc* arg : Items(outputs ? op.outputs : op.inputs)) {
@@ -60,17 +107,10 @@ void check_args(const od_op_desc& op, bool outputs, std::set<std::string_view>& 
                         has(flags, OD_ARG_OPTIONAL) && !has(flags, OD_ARG_VARIADIC)),
             "'", arg->name, "' crops, but is not an optional host-side input after the first");
     before = flags;
-    if (!outputs) continue;
-    require(!has(flags, OD_ARG_SHAPE_ONLY | OD_ARG_SETS_SHAPE) &&
-                (!has(flags, OD_ARG_OPTIONAL) || has(flags, OD_ARG_VARIADIC)),
-            "output '", arg->name, "' has a flag that only inputs can have");
-    require(arg->like == nullptr || arg->dtypes == 0 ||
-                (std::has_single_bit(arg->dtypes) && arg->dtypes < OD_OTHER_DTYPE),
-            "output '", arg->name, "' is like an input, so it can have only one dtype");
-    for (const od_kernel_desc* kernel : Items(op.kernels)) {
-      require(!has(flags, OD_ARG_PER_BATCH) || has(kernel->traits, OD_KERNEL_BATCH), "output '",
-              arg->name, "' is per batch, but kernel '", kernel->name, "' takes no batch");
-    }
+    if (outputs) check_output(op, *arg);
+    require(
+        outputs || (arg->shape == nullptr && arg->length == nullptr && !has(flags, OD_ARG_UPDATES)),
+        "input '", arg->name, "' has what only outputs can have");
   }
 }
 
@@ -132,9 +172,12 @@ std::string kernel_name(const od_kernel_desc& kernel) {
 
 Descriptor::Descriptor(const od_op_desc& original, std::string_view plugin_name) : desc_(original) {
   require(desc_.name != nullptr, "an operator has no name");
-  const std::string_view name = desc_.name;
-  desc_.name =
-      keep(name.find('.') == std::string_view::npos ? text(plugin_name, ".", name) : text(name));
+  const auto in_full = [&](std::string_view name) {
+    return keep(name.find('.') == std::string_view::npos ? text(plugin_name, ".", name)
+                                                         : text(name));
+  };
+  desc_.name = in_full(desc_.name);
+  if (desc_.backward != nullptr) desc_.backward = in_full(desc_.backward);
   desc_.doc = keep_or_empty(desc_.doc);
   desc_.version = std::max(desc_.version, 1U);
   try {
@@ -149,7 +192,7 @@ void Descriptor::keep_lists() {
   const auto own_arg = [this](od_arg_desc& arg) {
     arg.name = keep_or_empty(arg.name);
     arg.doc = keep_or_empty(arg.doc);
-    arg.like = keep_or_null(arg.like);
+    for (const char** field : {&arg.like, &arg.shape, &arg.length}) *field = keep_or_null(*field);
   };
   desc_.inputs = keep_structs(desc_.inputs, "od_arg_desc", own_arg);
   desc_.outputs = keep_structs(desc_.outputs, "od_arg_desc", own_arg);
@@ -162,6 +205,7 @@ void Descriptor::keep_lists() {
   desc_.kernels = keep_structs(desc_.kernels, "od_kernel_desc", [this](od_kernel_desc& kernel) {
     kernel.name = keep(kernel_name(kernel));
   });
+  desc_.tolerances = keep_structs(desc_.tolerances, "od_tolerance", [](od_tolerance& /*own*/) {});
   desc_.examples = keep_structs(desc_.examples, "od_example_desc", [this](od_example_desc& call) {
     call.inputs = keep_or_empty(call.inputs);
     call.attrs = keep_or_empty(call.attrs);

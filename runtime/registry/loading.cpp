@@ -87,13 +87,7 @@ class Defaults {
   void load_all(const od_host& host) noexcept {
     try {
       if (fs::exists(paths().plugins)) load_entry(paths().plugins, host);
-      const char* variable = secure_getenv("OPDOCK_PLUGIN_PATH");
-      for (std::string_view rest = variable != nullptr ? variable : ""; !rest.empty();) {
-        const std::string_view entry = rest.substr(0, rest.find(':'));
-        rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
-        // To a shell an empty entry means the working directory; here it means nothing.
-        if (!entry.empty()) load_entry(entry, host);
-      }
+      for (const std::string& entry : listed_in("OPDOCK_PLUGIN_PATH")) load_entry(entry, host);
     } catch (...) {
       log(OD_LOG_WARNING, "the default plugins could not all be loaded");
     }

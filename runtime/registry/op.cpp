@@ -13,7 +13,15 @@ Parameters::Parameters(const od_op_desc& op, bool outputs) : kind_(outputs ? "ou
     if (arg->like != nullptr) {
       parameter.like = 0;
       while (std::string_view(op.inputs[parameter.like]->name) != arg->like) ++parameter.like;
-      if (outputs && arg->dtypes != 0) parameter.own_dtype = dtype_of(arg->dtypes);
+    }
+    parameter.shape = arg->shape;
+    if (outputs && arg->dtypes != 0 && (arg->like != nullptr || arg->shape != nullptr))
+      parameter.own_dtype = dtype_of(arg->dtypes);
+    if (arg->length != nullptr) {
+      parameter.length = 0;
+      while (std::string_view(op.outputs[parameter.length]->name) != arg->length)
+        ++parameter.length;
+      any_has_length_ = true;
     }
     list_.push_back(parameter);
     required_ += parameter.is(OD_ARG_OPTIONAL) ? 0 : 1;

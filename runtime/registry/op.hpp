@@ -21,8 +21,10 @@ struct Parameter {
   od_dtypes dtypes;
   uint64_t flags;
   int like;              // an input's index, or -1
-  DLDataType own_dtype;  // of an output that is like an input but for its dtype
+  DLDataType own_dtype;  // of an output that has `like` or `shape`, and one dtype
   int attribute = -1;    // the index of the variable attribute that it gives
+  const char* shape = nullptr;
+  int length = -1;  // an output's index
 
   [[nodiscard]] bool is(uint64_t any) const { return (flags & any) != 0; }
   // Of an output that is like an input of that dtype.
@@ -52,6 +54,7 @@ class Parameters {
   // Whether any has one of these flags.
   [[nodiscard]] bool any(uint64_t flags) const { return (all_flags_ & flags) != 0; }
   [[nodiscard]] bool any_follows_kernel() const;
+  [[nodiscard]] bool any_has_length() const { return any_has_length_; }
 
   // A variadic stands for every index from its own on.
   const Parameter& operator[](int index) const { return list_[std::min(index, size() - 1)]; }
@@ -65,6 +68,7 @@ class Parameters {
   std::vector<Parameter> list_;
   int required_ = 0, declared_ = 0;
   uint64_t all_flags_ = 0;
+  bool any_has_length_ = false;
 };
 
 class Op final : public od_op, public RefCounted {

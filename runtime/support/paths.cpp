@@ -15,6 +15,7 @@ Paths::Paths() {
   // Never relative: that would search the working directory.
   if (!library.is_absolute()) library = "/";
   plugins = library / "opdock/plugins";
+  packages = (library / OPDOCK_PACKAGES_FROM_LIBDIR).lexically_normal();
   backends = library / "opdock/backends";
   include = library / "opdock/include";
   if (!std::filesystem::exists(include, ignored)) {
@@ -23,6 +24,17 @@ Paths::Paths() {
 }
 
 const Paths& paths() { return immortal<Paths>(); }
+
+std::vector<std::string> listed_in(const char* variable) {
+  const char* value = secure_getenv(variable);
+  std::vector<std::string> entries;
+  for (std::string_view rest = value != nullptr ? value : ""; !rest.empty();) {
+    const std::string_view entry = rest.substr(0, rest.find(':'));
+    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+    if (!entry.empty()) entries.emplace_back(entry);
+  }
+  return entries;
+}
 
 namespace {
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace od::rt {
 
@@ -12,8 +14,13 @@ struct Paths {
   std::filesystem::path plugins;
   std::filesystem::path backends;
   std::filesystem::path include;
+  std::filesystem::path packages;  // Python's, where ours would lie
 };
 
 const Paths& paths();
+
+// The entries of a variable such as PATH. To a shell an empty one means the working directory; here
+// it means nothing.
+std::vector<std::string> listed_in(const char* variable);
 
 }  // namespace od::rt

@@ -64,7 +64,7 @@ constexpr bool is_in_buffer(DLDevice device) { return device.device_type == kDLV
   info.first = buffer != nullptr ? buffer->address : reinterpret_cast<uintptr_t>(tensor.data);
   info.first += tensor.byte_offset;  // it may wrap, for a view that starts before `data`
   info.device = home_of(tensor.device);
-  info.dtype_bit = static_cast<uint32_t>(bit_of(tensor.dtype));
+  info.dtype_bit = static_cast<uint32_t>(bits_for(tensor.dtype));
   info.compact = empty || irregular == 0;
   info.aligned = (info.first & ((item & -item) - 1) & 15) == 0;
   info.plain = (tensor.strides != nullptr || tensor.ndim == 0) &&

@@ -1,7 +1,7 @@
 // The JPEG decoder, for Vulkan.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "kit/language.glsl"
+#include "opdock/kit/detail/language.glsl"
 
 #include "codec/layout.glsl"
 

@@ -1,7 +1,7 @@
 // Never run: it has the optional features that all the kernels of `core` and `image` may use.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(push_constant) uniform Constants {
   Address at;

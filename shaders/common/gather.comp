@@ -2,7 +2,7 @@
 // and with BY_WORDS it writes narrow units into whole words.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/dispatch.glsl"
+#include "opdock/kit/dispatch.glsl"
 
 #ifndef BY_WORDS
 #extension GL_EXT_shader_8bit_storage : require

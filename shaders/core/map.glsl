@@ -1,6 +1,6 @@
 // An elementwise shader over any layouts, which `map_vulkan` runs. After it, define `apply`.
-#include "common/memory.glsl"
-#include "common/half.glsl"
+#include "opdock/kit/memory.glsl"
+#include "opdock/kit/half.glsl"
 #define TENSORS 3
 #include "common/indexer.glsl"
 

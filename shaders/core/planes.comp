@@ -1,7 +1,7 @@
 // Rows, and interleaved units to planes and back. Each lane moves 16 bytes of every plane.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kUnit = 1;

@@ -1,7 +1,7 @@
 // Copies the compact samples of a batch.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;
 const int kWindowWords = 4, kChunkWords = 4, kAlignedSkip = 0, kRunWords = 4;

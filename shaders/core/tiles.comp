@@ -1,7 +1,7 @@
 // Transposes through shared memory, a square tile to a workgroup, so that both sides coalesce.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 #define TENSORS 4
 #include "common/indexer.glsl"
 

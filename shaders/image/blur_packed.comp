@@ -3,7 +3,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 #define WRITTEN coherent
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kChannels = 3;

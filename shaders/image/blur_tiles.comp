@@ -2,7 +2,7 @@
 // across. It works in floats, which hold every sum of bytes exactly.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 1) const int kItem = 1;
 layout(constant_id = 2) const int kRadius = 2;

@@ -1,7 +1,7 @@
 // A lane makes 16 bytes of each channel.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 0) const bool kAligned = false;
 layout(constant_id = 1) const int kItem = 1;

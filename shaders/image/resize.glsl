@@ -1,5 +1,5 @@
 // What the resizing shaders share: the sums of arithmetic.hpp, and what becomes of them.
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 1) const int kMath = 0;
 layout(constant_id = 2) const int kChannels = 3;

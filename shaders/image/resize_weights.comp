@@ -2,7 +2,7 @@
 // step, in doubles and with no fused operation.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 1) const bool kIsFixed = false;
 layout(constant_id = 2) const bool kIsCubic = false;

@@ -1,6 +1,6 @@
 // (x * prescale - mean) / deviation, with the bits that the CPU gives. Declare first kFormat,
 // kDivision and the constants of ScalingConstants.
-#include "common/half.glsl"
+#include "opdock/kit/half.glsl"
 
 const int kFloat32 = 0, kFloat16 = 1, kBFloat16 = 2;
 const int kMended = 0, kByFactor = 1, kInIntegers = 2;

@@ -1,7 +1,7 @@
 // Any dtype and number of channels: one element a lane. It adds in the order of kernels.hpp.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(constant_id = 1) const int kItem = 1;
 layout(constant_id = 2) const int kGradient = 0;

@@ -1,7 +1,7 @@
 // Copies the words of its table to device memory.
 #version 460
 #extension GL_GOOGLE_include_directive : require
-#include "common/memory.glsl"
+#include "opdock/kit/memory.glsl"
 
 layout(push_constant) uniform Constants {
   HEADER;

@@ -8,8 +8,8 @@ OD_CONSTANT bool kIsAcross = kStage == kFusedAcross;
 OD_CONSTANT int kWindowWords = kIsAcross ? 7 * kChannels : 4, kRunQuads = kIsAcross ? kChannels : 1;
 OD_CONSTANT int kTeam = kIsAcross ? 16 : kWarp, kStagedQuad = 0, kResidentGroups = 5;
 OD_CONSTANT int kTileWords = (kStage == kFusedDown ? 16 : 4 * kRunQuads) * kGroupThreads + 4;
-#include "kit/group.glsl"
-#include "kit/runs.glsl"
+#include "opdock/kit/detail/group.glsl"
+#include "opdock/kit/detail/runs.glsl"
 
 Params params;
 

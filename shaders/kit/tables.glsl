@@ -5,9 +5,9 @@
 OD_CONSTANT int kWindowWords = 4 * kChannels, kRunQuads = kChannels;
 OD_CONSTANT int kRuns = 1, kTeam = kWarp, kStagedQuad = 64;
 OD_CONSTANT int kTileWords = 4 * (kStagedQuad + kRunQuads * kGroupThreads + 1), kResidentGroups = 8;
-#include "kit/group.glsl"
-#include "kit/runs.glsl"
-#include "kit/pieces.glsl"
+#include "opdock/kit/detail/group.glsl"
+#include "opdock/kit/detail/runs.glsl"
+#include "opdock/kit/detail/pieces.glsl"
 
 FN bool is_kept(int channel) { return kKeepsAlpha && channel >= colours_in(kChannels); }
 

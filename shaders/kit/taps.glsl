@@ -5,7 +5,7 @@ KERNEL_BEGIN
 VARIANTS(kStage == kApply && kChannels == 1)
 OD_CONSTANT int kRows = 8, kPitch = kTapColumns + 2 * 4 * 31, kSourcesAt = kRows * kPitch;
 OD_CONSTANT int kTileWords = kSourcesAt + kRows + 2 * 31, kResidentGroups = 8;
-#include "kit/group.glsl"
+#include "opdock/kit/detail/group.glsl"
 
 FN float weight_at(int index) { return uintBitsToFloat(table_word(job.params + uint(8 + 4 * index))); }
 

@@ -4,7 +4,7 @@ KERNEL_BEGIN
 VARIANTS(kStage == kApply && kItem == 1 && kChannels != 3)
 OD_CONSTANT int kTileWords = 4, kResidentGroups = 8;
 OD_CONSTANT int kUnit = kChannels, kInWord = 4 / kUnit;
-#include "kit/group.glsl"
+#include "opdock/kit/detail/group.glsl"
 
 FN void run() {
   find_job(GROUP);

@@ -22,7 +22,9 @@ def read(name):
 def test_a_chain_that_moves_pixels_keeps_them(opdock, deep):
     name, pixels = deep
     opdock("run", "image.flip | image.resize size=9 | image.rotate angle=90", name, "-o", "y.png")
-    assert_array_equal(read("y.png"), np.rot90(od.ops.image.resize(pixels[:, ::-1], size=9)), strict=True)
+    assert_array_equal(
+        read("y.png"), np.rot90(od.ops.image.resize(pixels[:, ::-1], size=9)), strict=True
+    )
     opdock("run", "image.flip", "y.png", "-o", "y.png")
     assert read("y.png").dtype == np.uint16
 

@@ -15,8 +15,10 @@ def shell(prefix, tmp_path):
     """Runs commands in an empty folder, with the installed `opdock` first on the path."""
 
     def run(commands, **variables):
-        env = {k: v for k, v in os.environ.items() if not k.startswith("OPDOCK")} | variables
-        env["OPDOCK_VULKAN_VALIDATE"] = os.environ["OPDOCK_VULKAN_VALIDATE"]
+        env = {k: v for k, v in os.environ.items() if not k.startswith("OPDOCK")}
+        env |= {
+            k: os.environ[k] for k in ("OPDOCK_VULKAN_VALIDATE", "OPDOCK_CACHE_DIR")
+        } | variables
         env["PATH"] = os.pathsep.join([f"{prefix}/bin", sys.prefix + "/bin", env["PATH"]])
         done = subprocess.run(
             ["sh", "-ec", commands], cwd=tmp_path, env=env, capture_output=True, text=True

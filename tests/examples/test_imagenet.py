@@ -53,8 +53,8 @@ def test_a_timm_model_learns_with_the_recipe(tmp_path, rng, monkeypatch, capsys,
             parents=True, exist_ok=True
         )
         Image.fromarray(pixels).save(folder / f"{at}.jpg")
-    words = f"train.py {tmp_path} --model test_resnet --size 32 --batch-size 12 --epochs 12"
+    words = f"train_timm.py {tmp_path} --model test_resnet --size 32 --batch-size 12 --epochs 12"
     monkeypatch.setattr("sys.argv", [*words.split(), "--device", device])
     torch.manual_seed(0)
-    runpy.run_path(str(EXAMPLE / "train.py"), run_name="__main__")
+    runpy.run_path(str(EXAMPLE / "train_timm.py"), run_name="__main__")
     assert capsys.readouterr().out.endswith("accuracy 100.0%\n")

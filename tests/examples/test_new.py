@@ -10,7 +10,7 @@ import pytest
 def build_and_check(shell, tmp_path, options):
     printed = shell(f"opdock new 'my-op' {options}")
     steps = "\n".join(line for line in printed.splitlines() if line.startswith("  "))
-    log = shell(steps + "\nmeson test -C build")
+    log = shell(steps + "\nmeson test -C build; opdock info build/my_op.so --json --no-load")
     assert "warning" not in log.lower()
     assert "1 passed, 0 failed, 0 unchecked" in log
     np.save(tmp_path / "x.npy", np.float32([1, 2]))
@@ -19,31 +19,34 @@ def build_and_check(shell, tmp_path, options):
     return log
 
 
-@pytest.mark.parametrize("options", ["", "--lang c"])
-def test_a_new_project_passes(shell, tmp_path, options):
-    build_and_check(shell, tmp_path, options)
+def test_a_new_c_project_passes(shell, tmp_path):
+    build_and_check(shell, tmp_path, "--lang c")
 
 
-@pytest.mark.parametrize("options", ["--cuda", "--lang c --cuda"])
+@pytest.mark.parametrize("options", ["--cuda --vulkan", "--lang c --cuda --vulkan"])
 @pytest.mark.slow
-def test_a_new_cuda_project_passes_with_or_without_a_gpu(shell, tmp_path, nvcc, options):
+def test_a_new_project_for_three_devices_passes_with_or_without_a_gpu(
+    shell, tmp_path, nvcc, glslang, vulkan, options
+):
     log = build_and_check(shell, tmp_path, options)
     assert "cuda:0: passed" in log or "cuda: skipped" in log
     assert "cuda:0: passed" in log or "OPDOCK_REQUIRE_GPU" not in os.environ
-    assert "libcudart" not in shell("readelf -d my-op/build/my_op.so")
-
-
-@pytest.mark.parametrize(
-    "options", ["", "--lang c", pytest.param("--cuda", marks=pytest.mark.slow)]
-)
-def test_a_new_vulkan_project_passes(shell, tmp_path, request, glslang, vulkan, options):
-    if "cuda" in options:
-        request.getfixturevalue("nvcc")
-    build_and_check(shell, tmp_path, f"--vulkan {options}")
     assert "vulkan:0: passed" in shell(f"opdock check my-op/build/my_op.so --device {vulkan}")
-    assert "vulkan" not in shell("readelf -d my-op/build/my_op.so")
-    shell("cd my-op; sed -i 's/first_group + //' scale.comp; ninja -C build")
-    assert "vulkan:0: failed" in shell(f"! opdock check my-op/build/my_op.so --device {vulkan}")
+    needed = shell("readelf -d my-op/build/my_op.so")
+    assert not any(name in needed for name in ("libcudart", "vulkan", "opdock.so", "hwy"))
+    if "--lang c" in options:
+        shell("cd my-op; sed -i 's/first_group + //' scale.comp; ninja -C build")
+        assert "vulkan:0: failed" in shell(f"! opdock check my-op/build/my_op.so --device {vulkan}")
+
+
+@pytest.mark.slow
+def test_a_new_wheel_is_found_once_installed(shell, tmp_path):
+    """The kit's project, here for the CPU alone, in pip's own isolation."""
+    options = "-Csetup-args=-Dcuda=disabled -Csetup-args=-Dvulkan=disabled"
+    shell(f"opdock new my-op --wheel; pip install -q --no-deps --target site {options} ./my-op")
+    np.save(tmp_path / "x.npy", np.float16([1, 2]))
+    shell("opdock run my_op.scale x.npy -o y.npy", OPDOCK_PACKAGE_PATH=str(tmp_path / "site"))
+    assert np.load(tmp_path / "y.npy").tolist() == [2, 4]
 
 
 @pytest.mark.parametrize("name", ["test", "all"])

@@ -136,8 +136,8 @@ def test_an_installation_may_have_spaces_and_no_link(cargo, target, tool, tmp_pa
 
 
 def test_a_missing_installation_is_explained(cargo, tmp_path):
-    message = cargo("examples/rust_plugin", "build", succeeds=False, program=tmp_path / "nothing")
-    assert f"`{tmp_path}/nothing config --cflags` failed" in message
+    message = cargo("examples/rust_host", "build", succeeds=False, program=tmp_path / "nothing")
+    assert f"`{tmp_path}/nothing config --libs` failed" in message
     assert "set OPDOCK" in message
 
 
@@ -145,3 +145,35 @@ def test_the_manual_shows_the_examples():
     shown = re.findall(r"```(?:rust|toml)\n(.*?)```", (ROOT / "docs/rust.md").read_text(), re.S)
     files = ["host/src/main.rs", "host/build.rs", "plugin/src/lib.rs", "plugin/Cargo.toml"]
     assert shown == [(ROOT / f"examples/rust_{file}").read_text() for file in files]
+
+
+def test_the_raw_bindings_are_those_of_todays_headers(target, build_dir, tmp_path):
+    """Each constant's value, each struct's size and its members' offsets, and each function."""
+    generated = ROOT / "bindings/rust/src/generated.rs"
+    headers = re.sub(
+        r"(?s)/\*.*?\*/", "", "".join(h.read_text() for h in (ROOT / "abi/opdock").glob("*.h"))
+    )
+    facts = [(name, name) for name in re.findall(r"(\bOD_\w+) = ", headers)]
+    for name in re.findall(r"struct (od_\w+) \{", headers):
+        facts.append((f"sizeof(struct {name})", f"size_of::<{name}>()"))
+        body = re.search(rf"(?s)pub struct {name} \{{(.*?)\n\}}", generated.read_text())[1]
+        for member in re.findall(r"(?m)^    pub (\w+):", body):
+            facts.append(
+                (
+                    f"offsetof(struct {name}, {member.rstrip('_')})",
+                    f"std::mem::offset_of!({name}, {member})",
+                )
+            )
+    functions = re.findall(r"OD_EXPORT [^(;]*\b(od_\w+)\(", headers)
+    assert [name for name in functions if f"pub fn {name}(" not in generated.read_text()] == []
+
+    lines = "".join(f'printf("%ld\\n", (long)({c}));' for c, _ in facts)
+    includes = "".join(
+        f"#include <{h}>\n" for h in ("opdock/opdock.h", "opdock/plugin.h", "stdio.h")
+    )
+    (tmp_path / "a.c").write_text(f"{includes}int main(void) {{ {lines} }}")
+    lines = "".join(f'println!("{{}}", {rust});' for _, rust in facts)
+    (tmp_path / "b.rs").write_text(f"{generated.read_text()}fn main() {{ {lines} }}")
+    output_of("cc", f"-I{build_dir}/runtime/opdock/include", tmp_path / "a.c", "-o", tmp_path / "a")
+    output_of("rustc", "-Awarnings", "--edition=2021", tmp_path / "b.rs", "-o", tmp_path / "b")
+    assert output_of(tmp_path / "a") == output_of(tmp_path / "b") != ""

@@ -32,7 +32,9 @@ def test_detr(build, shell, rocket, tmp_path, monkeypatch, capsys):
     with torch.inference_mode():
         outputs = model(**processor(Image.open(PHOTO), return_tensors="pt"))
     (theirs,) = processor.post_process_object_detection(outputs, 0.9, [(400, 600)])
-    assert [name for name, *_ in ours] == [model.config.id2label[n] for n in theirs["labels"].tolist()]
+    assert [name for name, *_ in ours] == [
+        model.config.id2label[n] for n in theirs["labels"].tolist()
+    ]
     assert "cup" in [name for name, *_ in ours]
     assert_allclose([list(map(int, box)) for _, *box in ours], theirs["boxes"], 0, 1)
     assert (np.asarray(Image.open("result.png")) == (255, 0, 0)).all(2).sum() > 1000
@@ -41,5 +43,7 @@ def test_detr(build, shell, rocket, tmp_path, monkeypatch, capsys):
     printed = shell(f"./serve detr.json cpu {PHOTO} {rocket}")
     assert printed == "pixel_values: 2x3x800x1200\npixel_mask: 2x800x1200\n"
     exact = transformers.AutoImageProcessor.from_pretrained(example["MODEL"], backend="pil")
-    for name, expected in exact([Image.open(PHOTO), Image.open(rocket)], return_tensors="np").items():
+    for name, expected in exact(
+        [Image.open(PHOTO), Image.open(rocket)], return_tensors="np"
+    ).items():
         assert_allclose(np.fromfile(f"{name}.bin", expected.dtype), expected.ravel(), 0, 1e-6)

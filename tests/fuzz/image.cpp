@@ -17,7 +17,8 @@ void fuzz::test(std::string_view input) {
     format.decode(file, pixels, image.data());
     return image;
   };
-  require(decoded(Pixels::kAsStored, 0) == decoded(Pixels::kAsStored, 255), "every pixel is written");
+  require(decoded(Pixels::kAsStored, 0) == decoded(Pixels::kAsStored, 255),
+          "every pixel is written");
   (void)decoded(header.has_colour ? Pixels::kRgb8 : Pixels::kGray8, 0);
   if (header.has_palette || !header.has_colour) (void)decoded(Pixels::kIndices, 0);
 }

@@ -16,7 +16,8 @@ void fuzz::test(std::string_view input) {
     file.replace(at + 148, 7, 7, ' ');
     unsigned sum = 0;
     for (const char byte : file.substr(at, 512)) sum += static_cast<uint8_t>(byte);
-    for (size_t digit = 7; digit-- > 0; sum /= 8) file[at + 148 + digit] = static_cast<char>('0' + sum % 8);
+    for (size_t digit = 7; digit-- > 0; sum /= 8)
+      file[at + 148 + digit] = static_cast<char>('0' + sum % 8);
   }
   const auto lies_inside = [&](int64_t offset, int64_t bytes) {
     return offset >= 0 && bytes >= 0 && offset + bytes <= std::ssize(file);

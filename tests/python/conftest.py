@@ -15,6 +15,12 @@ def kit(build_dir):
     return od.ops.kit
 
 
+@pytest.fixture(scope="module")
+def model(build_dir):
+    od.load(build_dir / "tests/model.so")
+    return od.ops.model
+
+
 class Mock:
     """Controls mock:1, whose queues run late on other threads."""
 

@@ -156,7 +156,8 @@ TWO_RANKS = """
                 distributed.all_reduce(torch.ones(1))
                 seen[name] += batch.numpy().tolist() if name == "source" else loader.indices
         # Accelerate hands a loader back as it is.
-        os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank), WORLD_SIZE="2", MASTER_ADDR="127.0.0.1")
+        os.environ.update(RANK=str(rank), LOCAL_RANK=str(rank))
+        os.environ.update(WORLD_SIZE="2", MASTER_ADDR="127.0.0.1")
         prepared = Accelerator(cpu=True).prepare(od.Loader(list(range(9)), None, 2, shard="auto"))
         seen["prepared"] = [value for batch in prepared for value in batch.tolist()]
         json.dump(seen, open(f"{rank}.json", "w"))

@@ -65,6 +65,13 @@ def test_every_operator_passes_opcheck_and_equals_a_plain_call(torch, photo):
         "image.posterize": ((photo,), {"bits": 3}),
         "image.rotate": ((photo,), {"angle": 20.0, "expand": True}),
         "image.warp": ((photo,), {"matrix": [1.0, 0.2, 0.0, 0.0, 1.0, 0.0], "size": (5, 7)}),
+        "image.channels": ((photo,), {"order": [2, 0]}),
+        "image.collate": ((photo,), {}),
+        "image.from_yuv": ((photo[:12, :10, 0],), {}),
+        "image.letterbox": ((photo,), {"size": (16, 16)}),
+        "image.masks_in": ((photo[..., 0], photo), {}),
+        "image.masks_out": ((photo[None, ..., :1], photo[..., 0]), {}),
+        "image.patches": ((photo[:8, :12],), {"size": 4}),
     }
     for name in ("autocontrast", "equalize", "invert", "solarize"):
         calls[f"image.{name}"] = (photo,), {}

@@ -106,6 +106,20 @@ TEST_CASE("a malformed descriptor is refused with its fault") {
   refused(blank().input("a", {.flags = OD_ARG_VARIADIC}).input("b"), "follows a variadic");
   refused(blank().output("y", {.flags = OD_ARG_PER_BATCH}), "takes no batch");
   refused(blank().cpu<nothing>({.alignment = 3}), "has alignment 3");
+  const auto shaped = [](const char* formula) {
+    return blank().input("x").output("y", od::shaped(formula)).attr("n", 1).attr("real", 1.0);
+  };
+  refused(shaped("z[0]"), "names 'z'");
+  refused(shaped("real"), "names 'real'");
+  refused(shaped("x"), "lacks '['");
+  refused(shaped("n[1:]"), "slices 'n'");
+  refused(shaped("x[0] / 2"), "cannot go on with '/ 2'");
+  refused(shaped("exit(0)"), "calls 'exit'");
+  refused(shaped("min(n"), "lacks ','");
+  refused(blank().output("y", od::shaped("2")), "needs one dtype");
+  refused(blank().output("y", {.length = "y"}), "is not another output");
+  refused(blank().output("y", {.flags = OD_ARG_UPDATES}), "has `like` and nothing else");
+  refused(blank().input("x", od::shaped("2")), "only outputs can have");
   od_op_desc unsized = {};
   CHECK_FAILS(OD_ERROR_VALUE, "set its `size` to sizeof(od_op_desc)", define(unsized));
 }

@@ -21,7 +21,8 @@ def shaders(build_dir):
         code = struct.pack(f"<{len(words)}I", *words)
         text = subprocess.check_output(["spirv-dis", "--raw-id", "-"], input=code).decode()
         lines = re.findall(r"(?m)^ *(?:(%\d+) = )?(Op\w+)(.*)", text)
-        name = f"{header.parent.name}/{header.stem}".removeprefix("shaders/")
+        name = f"{header.parent.name}/{header.stem.removesuffix('_shader')}"
+        name = name.removeprefix("shaders/")
         found[name] = [(result, opcode, rest.split()) for result, opcode, rest in lines]
     return found
 

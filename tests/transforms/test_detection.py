@@ -17,7 +17,12 @@ def annotated(pixels, rng, count=5):
     height, width = pixels.shape[:2]
     corners = np.sort(rng.random((count, 2, 2)) * [width, height], 1).reshape(count, 4).astype("f")
     mask = rng.integers(0, 9, (count, height // 4 + 1, width // 4 + 1), np.uint8)
-    return pixels, corners, np.arange(count) + 10, mask.repeat(4, 1).repeat(4, 2)[:, :height, :width].copy()
+    return (
+        pixels,
+        corners,
+        np.arange(count) + 10,
+        mask.repeat(4, 1).repeat(4, 2)[:, :height, :width].copy(),
+    )
 
 
 def by_library(transform, pixels, boxes, labels, mask):
@@ -49,10 +54,14 @@ def make(v2, text):
     [
         "Resize(40), CenterCrop((30, 70)), SanitizeBoundingBoxes(4)",
         "Resize((33, 21), InterpolationMode.NEAREST_EXACT), ConvertBoundingBoxFormat('CXCYWH')",
-        "RandomHorizontalFlip(), RandomVerticalFlip(), Pad((1, 2, 3, -4), {Mask: 255, 'others': 7})",
-        "RandomCrop(30, pad_if_needed=True), SanitizeBoundingBoxes(), RandomCrop(20), SanitizeBoundingBoxes(2, 30)",
-        "RandomShortestSize([20, 30, 40], 45), ClampBoundingBoxes(), ToDtype({Mask: torch.int64, 'others': None})",
-        "RandomResize(20, 50), RandomApply([CenterCrop(15), SanitizeBoundingBoxes()]), ColorJitter(0.4, 0.4, 0.4, 0.1)",
+        "RandomHorizontalFlip(), RandomVerticalFlip(), "
+        "Pad((1, 2, 3, -4), {Mask: 255, 'others': 7})",
+        "RandomCrop(30, pad_if_needed=True), SanitizeBoundingBoxes(), RandomCrop(20), "
+        "SanitizeBoundingBoxes(2, 30)",
+        "RandomShortestSize([20, 30, 40], 45), ClampBoundingBoxes(), "
+        "ToDtype({Mask: torch.int64, 'others': None})",
+        "RandomResize(20, 50), RandomApply([CenterCrop(15), SanitizeBoundingBoxes()]), "
+        "ColorJitter(0.4, 0.3, 0.2, 0.1)",
     ],
 )
 def test_with_the_draws_replayed(v2, photographs, rng, text):
@@ -72,7 +81,11 @@ def test_the_boxes_of_warps(v2, photographs, rng):
     """The library samples a mask as a tensor, which picks a neighbour at a few pixels."""
     from replay import Draws
 
-    for text in ["RandomRotation(40)", "RandomAffine(20, (0.1, 0.2), (0.8, 1.2), 9, fill=3)", "RandomPerspective(0.4, 0.99)"]:
+    for text in [
+        "RandomRotation(40)",
+        "RandomAffine(20, (0.1, 0.2), (0.8, 1.2), 9, fill=3)",
+        "RandomPerspective(0.4, 0.99)",
+    ]:
         transform, draws = make(v2, text), Draws()
         graph, sample = draws.convert(transform, inputs=ALL), annotated(photographs[0], rng)
         got = graph(*sample, seed=1)
@@ -86,7 +99,9 @@ def test_the_boxes_of_warps(v2, photographs, rng):
 def parameters_of(name, log, size):
     """What the library's make_params would have returned for the graph's draws."""
     height, width = size
-    values = {kind: [v for own, _, v in log if own == kind] for kind in ("coin", "uniform", "permutation")}
+    values = {
+        kind: [v for own, _, v in log if own == kind] for kind in ("coin", "uniform", "permutation")
+    }
     if name == "ScaleJitter":
         ratio = min(60 / height, 50 / width) * values["uniform"][0]
         return {"size": (int(height * ratio), int(width * ratio))}
@@ -96,17 +111,32 @@ def parameters_of(name, log, size):
         before = (more * at).astype(int)
         return {"padding": [*before.tolist(), *(more - before).tolist()]}
     drawn = {(a.get("low"), a.get("high")): v for own, a, v in log if own == "uniform"}
-    ranges = {"brightness": (0.875, 1.125), "contrast": (0.5, 1.5), "saturation": (0.4, 1.6), "hue": (-0.05, 0.05)}
+    ranges = {
+        "brightness": (0.875, 1.125),
+        "contrast": (0.5, 1.5),
+        "saturation": (0.4, 1.6),
+        "hue": (-0.05, 0.05),
+    }
     order = next(iter(values["permutation"]), None)
     factors = {f"{key}_factor": drawn.get(bounds) for key, bounds in ranges.items()}
     return factors | {"contrast_before": values["coin"][2], "channel_permutation": order}
 
 
-@pytest.mark.parametrize("text", ["ScaleJitter((50, 60))", "RandomZoomOut((1, 2, 3), p=1)", "RandomPhotometricDistort(saturation=(0.4, 1.6))"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ScaleJitter((50, 60))",
+        "RandomZoomOut((1, 2, 3), p=1)",
+        "RandomPhotometricDistort(saturation=(0.4, 1.6))",
+    ],
+)
 def test_with_their_parameters_replayed(v2, photographs, rng, text):
     from replay import Draws
 
-    transform, draws = make(v2, text.replace("(1, 2, 3)", "{Mask: 9, 'others': (1, 2, 3)}")).transforms[0], Draws()
+    transform, draws = (
+        make(v2, text.replace("(1, 2, 3)", "{Mask: 9, 'others': (1, 2, 3)}")).transforms[0],
+        Draws(),
+    )
     graph = draws.convert(transform, inputs=ALL)
     for seed, pixels in enumerate(photographs * 10):
         sample = annotated(pixels, rng)
@@ -117,14 +147,23 @@ def test_with_their_parameters_replayed(v2, photographs, rng, text):
         compare(got, by_library(transform, *sample))
 
 
-@pytest.mark.parametrize("text", ["RandomIoUCrop(), SanitizeBoundingBoxes()", "RandomZoomOut(), ScaleJitter((40, 40), (0.5, 2))", "RandomPhotometricDistort()"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "RandomIoUCrop(), SanitizeBoundingBoxes()",
+        "RandomZoomOut(), ScaleJitter((40, 40), (0.5, 2))",
+        "RandomPhotometricDistort()",
+    ],
+)
 def test_distributions(v2, photographs, rng, text):
     import torch
     from scipy.stats import ks_2samp
 
     def figures(image, boxes, labels, mask):
         assert len(boxes) == len(labels) == len(mask) > 0
-        return np.round([*image.shape[:2], *image.mean((0, 1)), *boxes[0], labels.sum(), mask.mean()], 2)
+        return np.round(
+            [*image.shape[:2], *image.mean((0, 1)), *boxes[0], labels.sum(), mask.mean()], 2
+        )
 
     transform, sample = make(v2, text), annotated(photographs[0][::2, ::2].copy(), rng, 3)
     torch.manual_seed(0)
@@ -134,17 +173,31 @@ def test_distributions(v2, photographs, rng, text):
 
 
 def test_the_ssd_recipe_in_a_loader(v2, photographs, rng, device):
-    text = "RandomPhotometricDistort(), RandomZoomOut(), RandomIoUCrop(), RandomHorizontalFlip(), Resize((30, 30)), "
-    graph = od.from_transform(make(v2, text + "SanitizeBoundingBoxes(), PILToTensor()"), decode=True, inputs=ALL)
+    text = "RandomPhotometricDistort(), RandomZoomOut(), RandomIoUCrop(), "
+    text += "RandomHorizontalFlip(), Resize((30, 30)), "
+    graph = od.from_transform(
+        make(v2, text + "SanitizeBoundingBoxes(), PILToTensor()"), decode=True, inputs=ALL
+    )
     graph, samples = od.Graph.from_json(graph.to_json()), []
     for at, pixels in enumerate(photographs * 4):
         _, boxes, labels, mask = annotated(pixels, rng, at % 4)
         Image.fromarray(pixels).save(file := io.BytesIO(), "png")
-        samples.append({"labels": labels.tolist(), "image": file.getvalue(), "boxes": boxes.tolist(), "mask": mask})
+        samples.append(
+            {
+                "labels": labels.tolist(),
+                "image": file.getvalue(),
+                "boxes": boxes.tolist(),
+                "mask": mask,
+            }
+        )
     with od.fallback("error"):
         (batch,) = od.Loader(samples, graph, 12, device=device, lists=ALL[1:])
     for at, sample in enumerate(samples):
-        expected = graph(**{k: np.array(v) if k in ALL[1:] else v for k, v in sample.items()}, seed=0, indices=[at])
+        expected = graph(
+            **{k: np.array(v) if k in ALL[1:] else v for k, v in sample.items()},
+            seed=0,
+            indices=[at],
+        )
         for name in ALL:
             assert_array_equal(batch[name][at], expected[name])
         assert len(batch.boxes[at]) == len(batch.labels[at]) == len(batch.mask[at]) <= at % 4
@@ -165,7 +218,10 @@ def test_a_segmentation_mask_from_its_file(v2, photographs, rng, tmp_path):
 
 
 def test_wrong_annotations_name_their_sample(v2, photographs, rng):
-    graph, good = od.from_transform(make(v2, "Resize(9)"), inputs=ALL), annotated(photographs[2], rng)
+    graph, good = (
+        od.from_transform(make(v2, "Resize(9)"), inputs=ALL),
+        annotated(photographs[2], rng),
+    )
     for at, bad, message in [
         (1, good[1] * np.inf, "holds inf"),
         (1, good[1][:, 1:], "expected Nx4"),

@@ -10,7 +10,12 @@ import opdock as od
 
 pytestmark = pytest.mark.slow
 
-MODELS = ["facebook/dinov2-small", "microsoft/resnet-50", "google/vit-base-patch16-224", "facebook/detr-resnet-50"]
+MODELS = [
+    "facebook/dinov2-small",
+    "microsoft/resnet-50",
+    "google/vit-base-patch16-224",
+    "facebook/detr-resnet-50",
+]
 CLASSES = ["ViT", "DeiT", "CLIP", "Siglip", "ConvNext", "Detr", "Segformer", "Sam", "Qwen2VL"]
 
 
@@ -58,10 +63,31 @@ def test_each_class_with_its_defaults(transformers, images, name):
     [
         ("ViT", {"size": {"max_height": 50, "max_width": 40}, "do_pad": True, "resample": 1}),
         ("ViT", {"do_resize": False, "do_rescale": False, "do_normalize": False, "do_pad": True}),
-        ("CLIP", {"size": {"shortest_edge": 21}, "crop_size": {"height": 30, "width": 18}, "image_mean": 0.4}),
-        ("DeiT", {"size": {"height": 9, "width": 20}, "crop_size": 8, "do_normalize": False, "rescale_factor": 0.5}),
+        (
+            "CLIP",
+            {
+                "size": {"shortest_edge": 21},
+                "crop_size": {"height": 30, "width": 18},
+                "image_mean": 0.4,
+            },
+        ),
+        (
+            "DeiT",
+            {
+                "size": {"height": 9, "width": 20},
+                "crop_size": 8,
+                "do_normalize": False,
+                "rescale_factor": 0.5,
+            },
+        ),
         ("ConvNext", {"size": {"shortest_edge": 40}, "crop_pct": 0.9}),
-        ("Detr", {"size": {"shortest_edge": 30, "longest_edge": 45}, "pad_size": {"height": 45, "width": 50}}),
+        (
+            "Detr",
+            {
+                "size": {"shortest_edge": 30, "longest_edge": 45},
+                "pad_size": {"height": 45, "width": 50},
+            },
+        ),
         ("Sam", {"size": {"longest_edge": 30}, "pad_size": {"height": 32, "width": 32}}),
         ("Qwen2VL", {"min_pixels": 900, "max_pixels": 9000, "patch_size": 4, "merge_size": 3}),
     ],
@@ -79,8 +105,14 @@ def test_what_is_not_understood_is_named(transformers):
     for processor, message in [
         (odd, "its setting do_flip_channel_order=True is not understood"),
         (transformers.SegformerImageProcessor(do_pad=True), "its setting do_pad=True"),
-        (transformers.CLIPImageProcessor(size={"longest_edge": 9}), "its size is {'longest_edge': 9}"),
-        (transformers.DonutImageProcessor(), "DonutImageProcessor: expected the image processor of"),
+        (
+            transformers.CLIPImageProcessor(size={"longest_edge": 9}),
+            "its size is {'longest_edge': 9}",
+        ),
+        (
+            transformers.DonutImageProcessor(),
+            "DonutImageProcessor: expected the image processor of",
+        ),
         (Mine(), "Mine: expected"),
     ]:
         with pytest.raises(od.UnsupportedError, match=message):

@@ -14,6 +14,7 @@ import calls
 import cpu
 import decode
 import loader
+import norms
 import opdock as od
 import python_calls
 import scaling
@@ -23,7 +24,7 @@ import vulkan
 from report import Row, table
 
 SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "augment-cpu", "augment-gpu"]
-SECTIONS += ["decode", "loader", "sources", "serving", "bridges", "scaling"]
+SECTIONS += ["decode", "loader", "sources", "serving", "norms", "bridges", "scaling"]
 
 
 def has_cuda() -> bool:
@@ -45,6 +46,11 @@ def cuda_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
 def augment_rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
     if has_cuda():
         yield from augment.gpu_rows(with_peers, wanted)
+
+
+def norm_rows(build: Path) -> Iterator[Row]:
+    if has_cuda():
+        yield from norms.rows(build)
 
 
 def vulkan_rows(wanted: Callable[[str], bool]) -> Iterator[Row]:
@@ -86,6 +92,7 @@ def main() -> None:
         "loader": loader.rows(options.photos, not options.no_peers, wanted),
         "sources": sources.rows(),
         "serving": serving.rows(options.photos, not options.no_peers, wanted),
+        "norms": norm_rows(options.build),
         "bridges": bridges.rows(),
         "scaling": scaling.rows(),
     }

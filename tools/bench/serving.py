@@ -49,9 +49,12 @@ def measure(name: str, requests: list[list[bytes]], device: str, with_peers: boo
 
     usual, exact = processors("")[name], processors("Pil")[name]
     graph = od.from_transform(usual, decode=True)
-    results = graph(requests[0][:2], device=device)
-    pixels = np.asarray(results["pixel_values"] if isinstance(results, tuple) else results)
-    if np.abs(pixels - exact(opened(requests[0][:2]), return_tensors="np")["pixel_values"]).max() > 1e-5:
+    results: Any = graph(requests[0][:2], device=device)
+    pixels = np.asarray(results["pixel_values"] if hasattr(results, "keys") else results)
+    if (
+        np.abs(pixels - exact(opened(requests[0][:2]), return_tensors="np")["pixel_values"]).max()
+        > 1e-5
+    ):
         raise RuntimeError(f"{name} on {device}: the result is wrong")
 
     def timed(serve: Callable[[list[bytes]], object]) -> float:
@@ -59,12 +62,20 @@ def measure(name: str, requests: list[list[bytes]], device: str, with_peers: boo
         return request_ms(lambda files: (serve(files), wait()), requests)
 
     def theirs(where: str) -> float:
-        return timed(lambda files: usual(opened(files), return_tensors="pt", device=where).to(device))
+        return timed(
+            lambda files: usual(opened(files), return_tensors="pt", device=where).to(device)
+        )
 
-    row = Row("Serving", f"{device}, {name}, {len(requests[0])} a request", timed(lambda files: graph(files, device=device)))
+    row = Row(
+        "Serving",
+        f"{device}, {name}, {len(requests[0])} a request",
+        timed(lambda files: graph(files, device=device)),
+    )
     if not with_peers:
         return row
-    row.peers = {f"transformers on {where}": theirs(where) for where in dict.fromkeys(["cpu", device])}
+    row.peers = {
+        f"transformers on {where}": theirs(where) for where in dict.fromkeys(["cpu", device])
+    }
     factor, target = min(row.peers.values()) / row.ours, 1.5 if device == "cpu" else 5
     return row.judge(f"{factor:.1f}x", f"{target}x", factor >= target)
 

@@ -39,12 +39,22 @@ def from_archives(files: Files, graph: od.Graph, device: str, with_peers: bool) 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "train.tar")
         write(path, [(Path(name).read_bytes(), label) for name, label in files])
-        row = Row("Loader", f"{device}, from tar archives", epoch_ms(od.Tar([path] * -(-len(listed) // len(files)))))
+        row = Row(
+            "Loader",
+            f"{device}, from tar archives",
+            epoch_ms(od.Tar([path] * -(-len(listed) // len(files)))),
+        )
         row.peers = {"files": epoch_ms(od.FileList(listed))}
         if with_peers and loader_peers.has("webdataset"):
-            row.peers["WebDataset"] = batch_ms(loader_peers.web_dataset(path, device, od.num_threads()))
+            row.peers["WebDataset"] = batch_ms(
+                loader_peers.web_dataset(path, device, od.num_threads())
+            )
     kept = row.peers["files"] / row.ours
-    return row.judge(f"{BATCH / row.ours * 1e3:,.0f} images/s; {kept:.0%} of the rate from files", "90%", kept >= 0.9)
+    return row.judge(
+        f"{BATCH / row.ours * 1e3:,.0f} images/s; {kept:.0%} of the rate from files",
+        "90%",
+        kept >= 0.9,
+    )
 
 
 def opening(name: str, make: Callable[[], Any]) -> Row:
@@ -54,7 +64,12 @@ def opening(name: str, make: Callable[[], Any]) -> Row:
     loader = od.Loader(make(), None, BATCH, shuffle=True)
     next(iter(loader))
     taken = time.perf_counter() - start
-    return Row("Sources", f"A million samples: {name}", taken * 1e3, result=f"{(kilobytes('RssAnon') - before) / 1e3:.0f} MB")
+    return Row(
+        "Sources",
+        f"A million samples: {name}",
+        taken * 1e3,
+        result=f"{(kilobytes('RssAnon') - before) / 1e3:.0f} MB",
+    )
 
 
 def rows() -> Iterator[Row]:

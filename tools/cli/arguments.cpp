@@ -12,6 +12,7 @@
 #include "console.hpp"
 #include "failure.hpp"
 #include "inspect/commands.hpp"
+#include "inspect/manifest.hpp"
 #include "new/command.hpp"
 #include "run/command.hpp"
 
@@ -72,6 +73,14 @@ void add_inspections(CLI::App& app, Invocation& invocation) {
       .add_option("OP_OR_PLUGIN", info.arguments.subject,
                   "An operator's name, or a plugin's name or file")
       ->required();
+  info.app.add_flag("--no-load", info.arguments.refuses_to_load,
+                    "Fail on a file that has no manifest, rather than load it");
+  const auto manifest = add_command(
+      app, invocation, {"manifest", "Write a plugin's description into its file", Loads::kAll},
+      add_manifest);
+  manifest.app.add_option("PLUGIN", manifest.arguments.file, "Its file")->required();
+  manifest.app.add_option("-o,--output", manifest.arguments.output, "Write a copy instead")
+      ->type_name("FILE");
 }
 
 // CLI11 would take "-1" for an unsigned number, and "010" for an octal one.
@@ -95,7 +104,8 @@ int32_t parse_fallback(const std::string& word) {
 }
 
 std::string parse_format(const std::string& word) {
-  if (word == "png" || word == "jpg" || word == "jpeg" || word == "webp" || word == "npy") return word;
+  if (word == "png" || word == "jpg" || word == "jpeg" || word == "webp" || word == "npy")
+    return word;
   misuse("--format is '", word, "'; expected png, jpg, webp or npy");
 }
 
@@ -186,8 +196,11 @@ void add_check(CLI::App& app, Invocation& invocation) {
       run_check);
   CheckArguments& to = added.arguments;
   const Options option(added.app);
-  added.app.add_option("PLUGINS", to.files, "Files to check (default: every loaded plugin)")
+  added.app
+      .add_option("PLUGINS", to.files, "Files, or installed plugins (default: every loaded plugin)")
       ->type_name("FILE");
+  option("--reference", "FILE", "Compare with its NumPy function of each operator's short name",
+         to.reference);
   option("--op", "NAME", "Check only this operator; may be repeated", to.ops);
   option("--device", "DEVICE", "Check only there; may be repeated (default: one of each kind)",
          to.devices);
@@ -233,8 +246,12 @@ void add_new(CLI::App& app, Invocation& invocation) {
   added.app.add_option("NAME", added.arguments.folder, "The folder, which names the plugin")
       ->required();
   added.app.add_option("--lang", added.arguments.language, "Default: cpp")->type_name("c|cpp");
-  added.app.add_flag("--cuda", added.arguments.cuda, "Add a CUDA kernel");
-  added.app.add_flag("--vulkan", added.arguments.vulkan, "Add a Vulkan kernel");
+  added.app.add_flag("--cuda", added.arguments.cuda,
+                     "Require CUDA, which C++ has if nvcc is found");
+  added.app.add_flag("--vulkan", added.arguments.vulkan,
+                     "Require Vulkan, which C++ has if glslang is found");
+  added.app.add_flag("--wheel", added.arguments.wheel,
+                     "Make it a Python package, which pip builds");
 }
 
 void add_config(CLI::App& app, Invocation& invocation) {
@@ -244,6 +261,7 @@ void add_config(CLI::App& app, Invocation& invocation) {
   added.app.add_flag("--cflags", added.arguments.cflags, "Compiler flags, for plugins and hosts");
   added.app.add_flag("--libs", added.arguments.libs, "Linker flags, for hosts");
   added.app.add_flag("--lib-dir", added.arguments.lib_dir, "The folder of libopdock.so.1");
+  added.app.add_flag("--include-dir", added.arguments.include_dir, "The folder of the headers");
   added.app.add_flag("--plugin-dir", added.arguments.plugin_dir,
                      "The folder whose plugins are always loaded");
   added.app.add_flag("--cmake-dir", added.arguments.cmake_dir,

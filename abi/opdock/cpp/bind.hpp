@@ -119,6 +119,14 @@ struct Param<State<T>> {
   static State<T> get(const od_call* call, int /*index*/) { return State<T>(call->op_state); }
 };
 
+template <class T>
+struct Param<KernelState<T>> {
+  static constexpr Need kNeed{Role::kOther};
+  static KernelState<T> get(const od_call* call, int /*index*/) {
+    return KernelState<T>(call->kernel_state);
+  }
+};
+
 template <class... Params>
 struct Signature {
   static std::vector<Need> needs() { return {Param<Params>::kNeed...}; }

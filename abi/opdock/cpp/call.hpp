@@ -159,5 +159,12 @@ class State {
   const T* state_;
 };
 
+// What the kernel's `prepare` function returned, for the call's device.
+template <class T>
+class KernelState : public State<T> {
+ public:
+  using State<T>::State;
+};
+
 }  // namespace v1
 }  // namespace od

@@ -21,13 +21,22 @@ struct BFloat16 {
   uint16_t bits;
 };
 
+struct Float8E4M3 {
+  uint8_t bits;
+};
+struct Float8E5M2 {
+  uint8_t bits;
+};
+
+constexpr od_dtypes kFloat8Dtypes = OD_FLOAT8_E4M3FN | OD_FLOAT8_E5M2;
+
 struct NamedDtype {
   std::string_view name;
   DLDataType dtype;
 };
 
 // In the order of their bits.
-constexpr std::array<NamedDtype, 15> kDtypes{{{"bool", {kDLBool, 8, 1}},
+constexpr std::array<NamedDtype, 17> kDtypes{{{"bool", {kDLBool, 8, 1}},
                                               {"int8", {kDLInt, 8, 1}},
                                               {"int16", {kDLInt, 16, 1}},
                                               {"int32", {kDLInt, 32, 1}},
@@ -41,7 +50,9 @@ constexpr std::array<NamedDtype, 15> kDtypes{{{"bool", {kDLBool, 8, 1}},
                                               {"float32", {kDLFloat, 32, 1}},
                                               {"float64", {kDLFloat, 64, 1}},
                                               {"complex64", {kDLComplex, 64, 1}},
-                                              {"complex128", {kDLComplex, 128, 1}}}};
+                                              {"complex128", {kDLComplex, 128, 1}},
+                                              {"float8_e4m3fn", {kDLFloat8_e4m3fn, 8, 1}},
+                                              {"float8_e5m2", {kDLFloat8_e5m2, 8, 1}}}};
 
 constexpr bool same(DLDataType a, DLDataType b) {
   return std::bit_cast<uint32_t>(a) == std::bit_cast<uint32_t>(b);
@@ -68,12 +79,31 @@ constexpr od_dtypes bit_of(DLDataType dtype) {
     case kDLBfloat: return bytes == 2 ? OD_BFLOAT16 : OD_OTHER_DTYPE;
     case kDLComplex: return bytes >= 8 ? OD_COMPLEX64 * bytes / 8 : od_dtypes{OD_OTHER_DTYPE};
     case kDLBool: return bytes == 1 ? OD_BOOL : OD_OTHER_DTYPE;
+    case kDLFloat8_e4m3fn: return bytes == 1 ? OD_FLOAT8_E4M3FN : OD_OTHER_DTYPE;
+    case kDLFloat8_e5m2: return bytes == 1 ? OD_FLOAT8_E5M2 : OD_OTHER_DTYPE;
     default: return OD_OTHER_DTYPE;
   }
 }
 
+// A set has the dtype if it has any of these bits.
+constexpr od_dtypes bits_for(DLDataType dtype) {
+  const od_dtypes bit = bit_of(dtype);
+  return bit > OD_OTHER_DTYPE ? bit | OD_OTHER_DTYPE : bit;
+}
+
+// With the bits that OD_OTHER_DTYPE implies, so that two sets can be intersected.
+constexpr od_dtypes in_full(od_dtypes set) {
+  return (set & OD_OTHER_DTYPE) != 0 ? set | kFloat8Dtypes : set;
+}
+
+namespace detail {
+constexpr const NamedDtype& named(od_dtypes bit) {
+  return kDtypes.at(std::countr_zero(bit) - (bit > OD_OTHER_DTYPE ? 1 : 0));
+}
+}  // namespace detail
+
 // The dtype of a single bit other than OD_OTHER_DTYPE.
-constexpr DLDataType dtype_of(od_dtypes bit) { return kDtypes.at(std::countr_zero(bit)).dtype; }
+constexpr DLDataType dtype_of(od_dtypes bit) { return detail::named(bit).dtype; }
 
 template <class T>
 constexpr DLDataType dtype_of() {
@@ -82,6 +112,10 @@ constexpr DLDataType dtype_of() {
     return {kDLBool, kBits, 1};
   } else if constexpr (std::is_same_v<T, BFloat16>) {
     return {kDLBfloat, kBits, 1};
+  } else if constexpr (std::is_same_v<T, Float8E4M3>) {
+    return {kDLFloat8_e4m3fn, kBits, 1};
+  } else if constexpr (std::is_same_v<T, Float8E5M2>) {
+    return {kDLFloat8_e5m2, kBits, 1};
   } else if constexpr (std::is_same_v<T, Float16> || std::is_floating_point_v<T>) {
     return {kDLFloat, kBits, 1};
   } else {
@@ -92,7 +126,7 @@ constexpr DLDataType dtype_of() {
 
 inline std::string name_of(DLDataType dtype) {
   const od_dtypes bit = bit_of(dtype);
-  if (bit != OD_OTHER_DTYPE) return std::string(kDtypes.at(std::countr_zero(bit)).name);
+  if (bit != OD_OTHER_DTYPE) return std::string(detail::named(bit).name);
   return text("dtype(code ", dtype.code, ", ", dtype.bits, " bits, ", dtype.lanes, " lanes)");
 }
 
@@ -100,10 +134,10 @@ inline std::string name_of(DLDataType dtype) {
 inline std::string names_of(od_dtypes set) {
   if (set == 0 || (set & OD_ANY_DTYPE) == OD_ANY_DTYPE) return "any dtype";
   std::string names;
-  for (set &= OD_ANY_DTYPE; set != 0; set &= set - 1) {
-    const auto index = static_cast<size_t>(std::countr_zero(set));
+  for (set &= OD_ANY_DTYPE | kFloat8Dtypes; set != 0; set &= set - 1) {
+    const od_dtypes bit = set & ~(set - 1);
     if (!names.empty()) names += std::has_single_bit(set) ? " or " : ", ";
-    names += index < kDtypes.size() ? kDtypes[index].name : "unnamed dtypes";
+    names += bit != OD_OTHER_DTYPE ? detail::named(bit).name : "unnamed dtypes";
   }
   return names;
 }

@@ -19,10 +19,20 @@ struct Arg {
   od_dtypes dtypes = 0;
   uint64_t flags = 0;
   const char* like = nullptr;
+  const char* shape = nullptr;
+  const char* length = nullptr;
 };
 
 // An argument with the shape of that input, and as an output its dtype unless one is given.
 inline Arg like(const char* input, od_dtypes dtypes = 0) { return {nullptr, dtypes, 0, input}; }
+
+// An output whose extents follow from a formula, such as "x[:-1], weight[0]".
+inline Arg shaped(const char* formula, od_dtypes dtypes = 0) {
+  return {.dtypes = dtypes, .shape = formula};
+}
+
+// An output that is that input, updated in place.
+inline Arg updates(const char* input) { return {.flags = OD_ARG_UPDATES, .like = input}; }
 
 struct Attr {
   const char* doc = nullptr;
@@ -59,6 +69,14 @@ class Op {
     desc_.absolute_tolerance = absolute;
     desc_.relative_tolerance = relative;
     desc_.integer_tolerance = integer;
+    return *this;
+  }
+  Op& tolerance_for(od_dtypes dtypes, double absolute, double relative) {
+    tolerances_.items.push_back({sizeof(od_tolerance), dtypes, absolute, relative});
+    return *this;
+  }
+  Op& backward(const char* name) {
+    desc_.backward = name;
     return *this;
   }
   Op& example(const char* inputs, const char* attrs = "") {
@@ -109,13 +127,16 @@ class Op {
   // `Prepare` checks the attributes; what it returns, the other functions can take as State<T>.
   template <auto Prepare>
   Op& prepare() {
-    check<Prepare>("prepare", 0, 0, false);
-    desc_.prepare = detail::prepare_thunk<Prepare>;
-    using Result = decltype(detail::invoke<Prepare>(nullptr));
-    if constexpr (!std::is_void_v<Result>) {
-      desc_.release = [](void* state) { delete static_cast<Result*>(state); };
-    }
-    return *this;
+    return set_prepare<Prepare>(desc_);
+  }
+
+  // For the kernel that was added last. `Prepare` runs on each device before the first run there,
+  // and the kernel takes what it returns as KernelState<T>. That ends once queued work has.
+  template <auto Prepare>
+  Op& prepare_kernel() {
+    if (kernels_.items.empty())
+      fail(OD_ERROR_PLUGIN, "operator '", desc_.name, "': prepare_kernel must follow a kernel");
+    return set_prepare<Prepare>(kernels_.items.back());
   }
 
   // `Supports`, if given, returns nullptr or why the kernel does not take the call.
@@ -162,7 +183,17 @@ class Op {
     desc_.attrs = attrs_.link();
     desc_.kernels = kernels_.link();
     desc_.examples = examples_.link();
+    desc_.tolerances = tolerances_.link();
     return &desc_;
+  }
+
+  // The oldest minor version of the ABI that runs it rightly.
+  [[nodiscard]] uint32_t abi_minor() const {
+    const auto is_new = [](const od_arg_desc& output) {
+      return output.shape != nullptr || output.length != nullptr ||
+             (output.flags & OD_ARG_UPDATES) != 0;
+    };
+    return std::ranges::any_of(outputs_.items, is_new) ? 1 : 0;
   }
 
  private:
@@ -183,8 +214,20 @@ class Op {
     std::vector<const char*> choices;
   };
 
+  template <auto Prepare, class Desc>
+  Op& set_prepare(Desc& desc) {
+    check<Prepare>("prepare", 0, 0, false);
+    desc.prepare = detail::prepare_thunk<Prepare>;
+    using Result = decltype(detail::invoke<Prepare>(nullptr));
+    if constexpr (!std::is_void_v<Result>) {
+      desc.release = [](void* state) { delete static_cast<Result*>(state); };
+    }
+    return *this;
+  }
+
   Op& add(List<od_arg_desc>& list, const char* name, const Arg& arg) {
-    list.items.push_back({sizeof(od_arg_desc), name, arg.doc, arg.dtypes, arg.like, arg.flags});
+    list.items.push_back({sizeof(od_arg_desc), name, arg.doc, arg.dtypes, arg.like, arg.flags,
+                          arg.shape, arg.length});
     return *this;
   }
 
@@ -245,6 +288,7 @@ class Op {
   List<od_attr_desc> attrs_;
   List<od_kernel_desc> kernels_;
   List<od_example_desc> examples_;
+  List<od_tolerance> tolerances_;
   std::vector<AttrText> attr_texts_;
 };
 

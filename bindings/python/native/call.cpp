@@ -151,7 +151,8 @@ class Call {
     check_status(status, true);
     for (size_t index = 0; index < layout_.num_outputs; ++index) {
       od_tensor** const samples = operands_.outputs() + index * count;
-      if (*samples != nullptr || Schema::has(schema_.outputs, index, OD_ARG_HOST) ||
+      if (*samples != nullptr || Schema::at(schema_.outputs, index)->length != nullptr ||
+          Schema::has(schema_.outputs, index, OD_ARG_HOST) ||
           Schema::has(schema_.outputs, index, OD_ARG_PER_BATCH)) {
         continue;
       }

@@ -23,7 +23,9 @@ nb::object describe_argument(const od_arg_desc& arg) {
   const auto is = [&](uint64_t flag) { return (arg.flags & flag) != 0; };
   return nb::make_tuple(string_of(arg.name), string_of(arg.doc), dtype_names(arg.dtypes),
                         is(OD_ARG_OPTIONAL), is(OD_ARG_VARIADIC), is(OD_ARG_HOST),
-                        is(OD_ARG_PER_BATCH), is(OD_ARG_SETS_SHAPE), is(OD_ARG_SHAPE_ONLY));
+                        is(OD_ARG_PER_BATCH), is(OD_ARG_SETS_SHAPE), is(OD_ARG_SHAPE_ONLY),
+                        string_or_none(arg.like), string_or_none(arg.shape),
+                        string_or_none(arg.length), is(OD_ARG_UPDATES));
 }
 
 nb::object describe_attribute(const od_attr_desc& attr) {
@@ -55,13 +57,13 @@ nb::object describe(const od_plugin_info& plugin) {
 nb::object describe(const od_op_desc& op) {
   const bool has_shape_rule =
       op.shapes != nullptr || std::ranges::all_of(Items(op.outputs), [](const od_arg_desc* output) {
-        return output->like != nullptr;
+        return output->like != nullptr || output->shape != nullptr;
       });
   return nb::make_tuple(
       string_of(op.name), op.version, string_of(op.doc), (op.flags & OD_OP_RANDOM) != 0,
       has_shape_rule, tuple_of_each(op.inputs, describe_argument),
       tuple_of_each(op.outputs, describe_argument), tuple_of_each(op.attrs, describe_attribute),
-      tuple_of_each(op.kernels, describe_kernel));
+      tuple_of_each(op.kernels, describe_kernel), string_or_none(op.backward));
 }
 
 nb::object describe(const od_explanation& explanation) {

@@ -9,7 +9,7 @@ namespace od::py {
 
 struct GraphHandle {
   explicit GraphHandle(Graph made) : graph(std::move(made)), schema(graph.desc()) {
-    schema.makes_outputs = true;
+    schema.makes_outputs = schema.is_graph = true;
   }
   GraphHandle(GraphHandle&&) noexcept = default;
   GraphHandle& operator=(GraphHandle&&) = delete;

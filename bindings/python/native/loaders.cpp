@@ -137,7 +137,7 @@ class LoaderHandle {
       nb::dict own;
       for (const od_count* count : Items(stage->counts))
         own[string_of(count->what)] = count->amount;
-      if (own.size() > 0) counts[stage->name] = own;
+      if (!own.empty()) counts[stage->name] = own;
     }
     return nb::make_tuple(all->batches, all->samples, all->skipped, all->waited_seconds,
                           all->consumer_seconds,

@@ -38,6 +38,18 @@ nb::list list_plugins() {
   return all;
 }
 
+nb::list list_installed() {
+  std::vector<std::pair<std::string, std::string>> found;
+  const auto note = [](void* all, const char* name, const char* path) {
+    static_cast<decltype(found)*>(all)->emplace_back(name, path);
+  };
+  run_released(od_each_installed_plugin, +note, static_cast<void*>(&found));
+  nb::list all;
+  for (const auto& [name, path] : found)
+    all.append(nb::make_tuple(string_of(name), path_of(path.c_str())));
+  return all;
+}
+
 void translate(const std::exception_ptr& thrown, void* /*data*/) {
   try {
     std::rethrow_exception(thrown);
@@ -62,6 +74,9 @@ void bind(nb::module_& module) {
   module.def("load", load);
   module.def("unload", unload);
   module.def("plugins", list_plugins);
+  module.def("installed_plugins", list_installed);
+  module.def("add_package_folder",
+             [](const nb::bytes& folder) { check_status(od_add_package_folder(folder.c_str())); });
   bind_devices(module);
   bind_tensor(module);
   bind_operators(module);

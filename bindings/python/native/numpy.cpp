@@ -11,11 +11,11 @@ namespace {
 constexpr const char* kSoleName = "opdock.result";
 constexpr const char* kSharedName = "opdock.view";
 
-// In the order of od::kDtypes.
-constexpr std::array<int, kDtypes.size()> kTypeNumbers{
-    NPY_BOOL,   NPY_INT8,    NPY_INT16,   NPY_INT32,     NPY_INT64,
-    NPY_UINT8,  NPY_UINT16,  NPY_UINT32,  NPY_UINT64,    NPY_FLOAT16,
-    NPY_NOTYPE, NPY_FLOAT32, NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
+// In the order of their bits.
+constexpr std::array<int, 15> kTypeNumbers{NPY_BOOL,    NPY_INT8,      NPY_INT16,     NPY_INT32,
+                                           NPY_INT64,   NPY_UINT8,     NPY_UINT16,    NPY_UINT32,
+                                           NPY_UINT64,  NPY_FLOAT16,   NPY_NOTYPE,    NPY_FLOAT32,
+                                           NPY_FLOAT64, NPY_COMPLEX64, NPY_COMPLEX128};
 
 // Importing the package first waits for another thread that is doing so.
 void need_api() {
@@ -45,13 +45,13 @@ DLDataType dtype_of(PyArrayObject* array) {
   if (PyTypeNum_ISUNSIGNED(number)) return {kDLUInt, bits, 1};
   if (number == NPY_FLOAT || number == NPY_DOUBLE || number == NPY_HALF) return {kDLFloat, bits, 1};
   if (number == NPY_CFLOAT || number == NPY_CDOUBLE) return {kDLComplex, bits, 1};
-  if (std::string_view(descr->typeobj->tp_name).ends_with("bfloat16")) return {kDLBfloat, 16, 1};
-  return {};
+  const std::string_view name = descr->typeobj->tp_name;
+  return parse_dtype(name.substr(name.rfind('.') + 1)).value_or(DLDataType{});
 }
 
 int type_number(DLDataType dtype) {
   const od_dtypes bit = bit_of(dtype);
-  return bit != OD_OTHER_DTYPE ? kTypeNumbers[std::countr_zero(bit)] : NPY_NOTYPE;
+  return bit < OD_OTHER_DTYPE ? kTypeNumbers[std::countr_zero(bit)] : NPY_NOTYPE;
 }
 
 }  // namespace

@@ -44,8 +44,9 @@ std::string input_label(const Schema& schema, size_t index) {
 
 }  // namespace
 
-Layout::Layout(const Schema& schema, std::span<PyObject* const> given, PyObject* given_out)
-    : inputs(given),
+Layout::Layout(const Schema& of, std::span<PyObject* const> given, PyObject* given_out)
+    : schema(of),
+      inputs(given),
       out(is_absent(given_out) ? nullptr : given_out),
       num_outputs(schema.outputs.size()) {
   for (PyObject* input : inputs) {
@@ -67,11 +68,14 @@ Layout::Layout(const Schema& schema, std::span<PyObject* const> given, PyObject*
 }
 
 PyObject* Layout::output(size_t index) const {
-  if (out == nullptr || !out_is_listed) return out;
+  if (out != nullptr && !out_is_listed) return out;
   // Python code may have run since, and shortened a list.
-  if (index >= static_cast<size_t>(PySequence_Fast_GET_SIZE(out))) return nullptr;
-  PyObject* item = PySequence_Fast_GET_ITEM(out, index);
-  return item != Py_None ? item : nullptr;
+  if (out != nullptr && index < static_cast<size_t>(PySequence_Fast_GET_SIZE(out))) {
+    if (PyObject* item = PySequence_Fast_GET_ITEM(out, index); item != Py_None) return item;
+  }
+  const std::optional<size_t> updated = schema.updated_by(index);
+  return updated && *updated < inputs.size() && !is_absent(inputs[*updated]) ? inputs[*updated]
+                                                                             : nullptr;
 }
 
 template <class Body>
@@ -134,7 +138,8 @@ void Operands::open(size_t cell, PyObject* object) {
     return;
   }
   Array& array = arrays_[cell];
-  if (input && takes_file(Schema::at(schema_.inputs, cell / layout_.batch_size)) &&
+  if (input &&
+      (schema_.is_graph || takes_file(Schema::at(schema_.inputs, cell / layout_.batch_size))) &&
       !PyBytes_Check(object) && nb::hasattr(object, "__fspath__")) {
     array.open(read_file(nb::handle(object)), Array::Use::kRead);
     return;

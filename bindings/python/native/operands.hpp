@@ -10,12 +10,13 @@ namespace od::py {
 // Which objects are batches, and of how many samples.
 struct Layout {
   // An object is null or None where it was left out.
-  Layout(const Schema& schema, std::span<PyObject* const> given, PyObject* out);
+  Layout(const Schema& of, std::span<PyObject* const> given, PyObject* out);
 
   [[nodiscard]] size_t cells() const { return (inputs.size() + num_outputs) * batch_size; }
-  // Null where it is left to the call.
+  // Null where it is left to the call. By default an output that updates an input is that.
   [[nodiscard]] PyObject* output(size_t index) const;
 
+  const Schema& schema;
   std::span<PyObject* const> inputs;
   PyObject* out;
   bool out_is_listed = false;  // one item for each output

@@ -16,14 +16,15 @@ struct Schema {
                                           [](const od_kernel_desc* kernel) {
                                             return (kernel->traits & OD_KERNEL_MAKES_OUTPUTS) != 0;
                                           })),
-        allows_direct(outputs.size() == 1 && (of.flags & OD_OP_RETAINS) == 0),
+        allows_direct(outputs.size() == 1 && (of.flags & OD_OP_RETAINS) == 0 &&
+                      !has(outputs, 0, OD_ARG_UPDATES)),
         all_inputs_(of.inputs, of.inputs + Items(of.inputs).size()) {
     for (const od_attr_desc* attr : Items(of.attrs)) {
       if ((attr->flags & OD_ATTR_VARIABLE) == 0) continue;
       variables_.push_back(attr);
-      all_inputs_.push_back(&as_inputs_.emplace_back(od_arg_desc{sizeof(od_arg_desc), attr->name,
-                                                                 attr->doc, OD_REAL_DTYPES, nullptr,
-                                                                 OD_ARG_OPTIONAL | OD_ARG_HOST}));
+      all_inputs_.push_back(&as_inputs_.emplace_back(
+          od_arg_desc{sizeof(od_arg_desc), attr->name, attr->doc, OD_REAL_DTYPES, nullptr,
+                      OD_ARG_OPTIONAL | OD_ARG_HOST, nullptr, nullptr}));
     }
     inputs = all_inputs_;
   }
@@ -39,6 +40,14 @@ struct Schema {
   }
   static bool is_list(const od_attr_desc& attr) {
     return attr.type == OD_VALUE_INTS || attr.type == OD_VALUE_FLOATS;
+  }
+
+  // The input that an output updates in place, if any.
+  [[nodiscard]] std::optional<size_t> updated_by(size_t output) const {
+    if (!has(outputs, output, OD_ARG_UPDATES)) return {};
+    size_t input = 0;
+    while (std::string_view(inputs[input]->name) != outputs[output]->like) ++input;
+    return input;
   }
 
   using Arguments = std::span<const od_arg_desc* const>;
@@ -61,6 +70,7 @@ struct Schema {
   Arguments outputs;
   bool makes_outputs;
   bool allows_direct;
+  bool is_graph = false;
 
  private:
   std::vector<const od_arg_desc*> all_inputs_;

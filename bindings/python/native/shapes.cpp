@@ -8,7 +8,8 @@ Shape shape_from(nb::handle spec) {
   const std::string_view name = text_of(spec[1]);
   const std::optional<DLDataType> type = parse_dtype(name);
   if (!type)
-    fail(OD_ERROR_TYPE, "unknown dtype '", name, "'; expected ", names_of(OD_OTHER_DTYPE - 1));
+    fail(OD_ERROR_TYPE, "unknown dtype '", name, "'; expected ",
+         names_of((OD_OTHER_DTYPE - 1) | kFloat8Dtypes));
   Shape shape(*type, {});
   for (const nb::handle extent : spec[0]) shape.push_back(nb::cast<int64_t>(extent));
   return shape;

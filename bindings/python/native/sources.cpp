@@ -71,7 +71,8 @@ class Lent {
       try {
         open(field[1]);
       } catch (const Error& error) {
-        fail(error.code(), "field ", fields_.size(), " of sample ", sample.index, " ", error.what());
+        fail(error.code(), "field ", fields_.size(), " of sample ", sample.index, " ",
+             error.what());
       }
     }
     sample.fields = fields_.data();
@@ -104,7 +105,8 @@ nb::object next_of(nb::handle iterator) {
 // It lasts until the thread's next.
 const char* lasting_text(nb::handle string) {
   thread_local std::string kept;
-  const nb::object encoded = call(string.attr("encode"), nb::str("utf-8"), nb::str("backslashreplace"));
+  const nb::object encoded =
+      call(string.attr("encode"), nb::str("utf-8"), nb::str("backslashreplace"));
   kept = PyBytes_AsString(encoded.ptr());
   return kept.c_str();
 }
@@ -211,7 +213,8 @@ void bind_sources(nb::module_& module) {
     return make_source(od_source_sampled, base.get(), &desc);
   });
   module.def("open_tar", [](const nb::bytearray& patterns, const nb::bytearray& fields) {
-    return make_source(od_source_tar, split(bytes_of(patterns)).data(), split(bytes_of(fields)).data());
+    return make_source(od_source_tar, split(bytes_of(patterns)).data(),
+                       split(bytes_of(fields)).data());
   });
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using namespace nb::literals;
 
-constinit Lazy view_as_bfloat16("opdock._values", "view_as_bfloat16");
+constinit Lazy view_as("opdock._values", "view_as");
 constinit Lazy read_spec("opdock._values", "spec_parts");
 constinit Lazy describe("opdock._tensors", "describe");
 constinit Lazy index("opdock._tensors", "index");
@@ -31,14 +31,14 @@ nb::object to(nb::pointer_and_handle<TensorObject> self, nb::handle device, nb::
 nb::object as_numpy(const TensorObject& self) {
   const bool copies = !is_host(self.tensor.device());
   const DLDataType dtype = self.tensor.dtype();
-  if (!numpy::can_hold(dtype) && bit_of(dtype) != OD_BFLOAT16) {
+  if (bit_of(dtype) == OD_OTHER_DTYPE) {
     fail(OD_ERROR_TYPE, "NumPy has no dtype for ", name_of(dtype));
   }
   Tensor host = copies ? copy_to(self.tensor, kCpu) : self.tensor;
   if (numpy::can_hold(dtype)) return numpy::wrap(std::move(host), copies);
   auto* bits = rewrap<od_tensor>(std::move(host));
-  bits->dl_tensor.dtype = dtype_of<uint16_t>();
-  return view_as_bfloat16(numpy::wrap(Tensor::import(bits), copies));
+  bits->dl_tensor.dtype = {kDLUInt, dtype.bits, 1};
+  return view_as(numpy::wrap(Tensor::import(bits), copies), string_of(name_of(dtype)));
 }
 
 nb::object as_array(const TensorObject& self, nb::handle dtype, nb::handle copy) {
@@ -147,10 +147,16 @@ void bind_tensor(nb::module_& module) {
            "Returns a NumPy view of a host tensor. Of a device's, waits for it and returns a copy.")
       .def("__array__", as_array, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__repr__", [](nb::handle self) { return describe(self); })
-      .def("__getitem__", [](nb::handle self, nb::handle key) { return index(self, key); }, "key"_a.none())
+      .def(
+          "__getitem__", [](nb::handle self, nb::handle key) { return index(self, key); },
+          "key"_a.none())
       .def_prop_ro("__array_interface__", [](nb::handle self) { return array_interface(self); })
-      .def("tobytes", [](Self self) { return call(as_numpy(self).attr("tobytes")); }, "The elements in row-major order.")
-      .def("tolist", [](Self self) { return call(as_numpy(self).attr("tolist")); }, "The elements as nested lists.")
+      .def(
+          "tobytes", [](Self self) { return call(as_numpy(self).attr("tobytes")); },
+          "The elements in row-major order.")
+      .def(
+          "tolist", [](Self self) { return call(as_numpy(self).attr("tolist")); },
+          "The elements as nested lists.")
       .def("__int__", [](Self self) { return nb::int_(call(as_numpy(self).attr("item"))); })
       .def("__float__", [](Self self) { return nb::float_(call(as_numpy(self).attr("item"))); })
       .def("__len__",

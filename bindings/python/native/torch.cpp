@@ -13,8 +13,9 @@ const PyGetSetDef* find_requires_grad(PyTypeObject* type) {
 
 void check(PyObject* object, const ArrayType& type, const DLTensor& tensor) {
   if (is_plain(object, type, tensor)) return;
-  if (requires_grad(object, type)) {
-    fail(kGradientError, "requires grad, and opdock records no gradients; pass tensor.detach()");
+  if (requires_grad(object, type) && call(type.framework.attr("records_gradients")).is(Py_True)) {
+    fail(kGradientError, "requires grad, and a plain call records no gradients; pass ",
+         "tensor.detach(), or use opdock.torch.op");
   }
   for (const char* test : {"is_conj", "is_neg"}) {
     if (!call(nb::getattr(object, test)).is(Py_True)) continue;

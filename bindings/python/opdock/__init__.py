@@ -68,13 +68,14 @@ __version__: str = _native.version
 
 if _TYPE_CHECKING:
     from . import jax as jax
+    from . import onnxruntime as onnxruntime
     from . import tensorflow as tensorflow
     from . import torch as torch
 else:
 
     def __getattr__(name: str) -> object:
         """The bridges import their frameworks, so each waits for its first use."""
-        if name in ("jax", "tensorflow", "torch"):
+        if name in ("jax", "onnxruntime", "tensorflow", "torch"):
             return _importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from . import _native
+from ._plugins import package_folders
 
 _LIBRARY_DIRECTORY = 0
 
@@ -17,6 +18,8 @@ def main() -> None:
     if command is None:
         sys.exit(f"opdock: error: {places[0]} is missing")
     os.environ.setdefault("OPDOCK_PYTHON", sys.executable)
+    folders = [os.environ.get("OPDOCK_PACKAGE_PATH", ""), *package_folders()]
+    os.environ["OPDOCK_PACKAGE_PATH"] = ":".join(filter(None, folders))
     os.execv(command, ["opdock", *sys.argv[1:]])
 
 

@@ -8,6 +8,7 @@ from . import _ops
 from ._descriptions import Argument
 from ._errors import ArgumentTypeError, ArgumentValueError, MissingLibraryError, UnsupportedError
 from ._ops import Op, Prepared
+from ._symbolic import Symbols, declared_shape
 from ._values import Spec
 
 _Item = TypeVar("_Item")
@@ -83,23 +84,62 @@ def by_sample(op: Op, inputs: list[Any], rows_of: Callable[[Any], list[Any]]) ->
     return inputs
 
 
-def output_specs(
-    prepared: Prepared, inputs: Sequence[Spec | list[Spec] | None]
-) -> list[Spec | list[Spec]]:
-    """Where an input is a list of samples, so is each output that is not per batch."""
-    op = prepared.op
-    samples = count_samples(op, inputs)
-    size = samples or 1
-    for argument, given in zip(op.inputs, inputs, strict=False):
-        if argument.sets_shape and given is not None:
-            refuse_shaping(op, argument)
-    flat = [one for each in inputs for one in (each if isinstance(each, list) else [each] * size)]
+def _inferred(
+    prepared: Prepared, samples: list[list[Spec | None]], number_of: Callable[[Any], int]
+) -> list[list[Spec]]:
+    """Each output's samples, by the runtime."""
+    op, size = prepared.op, len(samples)
+    # One object stands for an input that all samples share.
+    plain = {
+        id(one): one and Spec(tuple(map(number_of, one.shape)), one.dtype)
+        for row in samples
+        for one in row
+    }
+    flat = [plain[id(one)] for each in zip(*samples, strict=True) for one in each]
     found = prepared._handle.infer(flat, size, len(op.outputs))
-    outputs: list[Spec | list[Spec]] = []
+    outputs = []
     for index, argument in enumerate(op.outputs):
         row = found[index * size :][: 1 if argument.per_batch else size]
         if None in row:
             _refuse(op, f"its shape rule does not know the shape of output '{argument.name}'")
-        specs = [Spec(*parts) for parts in row]
-        outputs.append(specs if samples and not argument.per_batch else specs[0])
+        outputs.append([Spec(*parts) for parts in row])
     return outputs
+
+
+def _symbolic(
+    prepared: Prepared, samples: list[list[Spec | None]], symbols: Symbols
+) -> list[list[Spec]] | None:
+    """The shape rule checks an example, and gives the dtypes. None if it has the last word."""
+    outputs = prepared.op.outputs
+    if any(each.like is None and each.shape is None for each in outputs):
+        return None
+    examples = _inferred(prepared, samples, symbols.example)
+    for output, row in zip(outputs, examples, strict=True):
+        for at, (example, inputs) in enumerate(zip(row, samples, strict=False)):
+            plain = [
+                one and Spec(tuple(map(symbols.example, one.shape)), one.dtype) for one in inputs
+            ]
+            if declared_shape(prepared, output, plain, symbols) != example.shape:
+                return None
+            row[at] = Spec(declared_shape(prepared, output, inputs, symbols) or (), example.dtype)
+    return examples
+
+
+def output_specs(
+    prepared: Prepared, inputs: Sequence[Spec | list[Spec] | None], symbols: Symbols
+) -> list[Spec | list[Spec]]:
+    """Where an input is a list of samples, so is each output that is not per batch."""
+    op = prepared.op
+    count = count_samples(op, inputs)
+    for argument, given in zip(op.inputs, inputs, strict=False):
+        if argument.sets_shape and given is not None:
+            refuse_shaping(op, argument)
+    samples = [
+        [each[at] if isinstance(each, list) else each for each in inputs]
+        for at in range(count or 1)
+    ]
+    extents = (extent for row in samples for one in row if one for extent in one.shape)
+    is_plain = all(isinstance(extent, int) for extent in extents)
+    found = None if is_plain else _symbolic(prepared, samples, symbols)
+    pairs = zip(found or _inferred(prepared, samples, symbols.fixed), op.outputs, strict=True)
+    return [row if count and not argument.per_batch else row[0] for row, argument in pairs]

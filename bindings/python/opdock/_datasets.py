@@ -40,11 +40,11 @@ class Dataset:
         if epoch != self._epoch and hasattr(samples, "set_epoch"):
             samples.set_epoch(epoch)
         self._epoch = epoch
-        if not self._skips and (get_many := getattr(samples, "__getitems__", None)):
-            # Each is used only after all are fetched, as in a DataLoader.
-            if isinstance(many := get_many(list(indices)), LISTS):
-                yield from map(fields_of, many, indices)
-                return
+        get_many = None if self._skips else getattr(samples, "__getitems__", None)
+        # Each is used only after all are fetched, as in a DataLoader.
+        if get_many and isinstance(many := get_many(list(indices)), LISTS):
+            yield from map(fields_of, many, indices)
+            return
         for index in indices:
             try:
                 yield fields_of(samples[index], index)

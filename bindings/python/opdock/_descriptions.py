@@ -57,6 +57,10 @@ class Argument:
     per_batch: bool = False
     sets_shape: bool = False  # the outputs' shapes depend on its elements
     shape_only: bool = False
+    like: str | None = None  # the input whose shape it has
+    shape: str | None = None  # a formula for an output's extents
+    length: str | None = None  # the output that says how many of this one's rows count
+    updates: bool = False  # it is the input `like`, updated in place
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,7 @@ class Description:
     outputs: tuple[Argument, ...]
     attributes: tuple[Attribute, ...]
     kernels: tuple[Kernel, ...]
+    backward: str | None = None
 
     @property
     def variables(self) -> tuple[Attribute, ...]:
@@ -164,7 +169,7 @@ def _read_attribute(
 
 def read_description(parts: tuple[Any, ...]) -> Description:
     """From the native code's tuples."""
-    name, version, doc, is_random, has_shape_rule, inputs, outputs, attributes, kernels = parts
+    name, version, doc, is_random, has_shape_rule, inputs, outputs, attributes, kernels = parts[:-1]
     return Description(
         name,
         version,
@@ -175,6 +180,7 @@ def read_description(parts: tuple[Any, ...]) -> Description:
         tuple(Argument(*each) for each in outputs),
         tuple(_read_attribute(*each) for each in attributes),
         tuple(Kernel(*each) for each in kernels),
+        parts[-1],
     )
 
 

@@ -21,11 +21,16 @@ def _with_boxes(step: Step) -> Step:
 
 
 def _iou_crop(t: Any) -> Step:
-    limits = {"scale": (t.min_scale, t.max_scale), "ratio": (t.min_aspect_ratio, t.max_aspect_ratio)}
+    limits = {
+        "scale": (t.min_scale, t.max_scale),
+        "ratio": (t.min_aspect_ratio, t.max_aspect_ratio),
+    }
 
     def run(picture: Picture) -> Picture:
         boxes = picture.followers["boxes"]
-        box, inside = call("random.iou_crop", picture.held, boxes, overlaps=t.options, trials=t.trials, **limits)
+        box, inside = call(
+            "random.iou_crop", picture.held, boxes, overlaps=t.options, trials=t.trials, **limits
+        )
         followers = {**picture.followers, "boxes": inside}
         return replace(picture, followers=followers, least=(1, 1)).then("image.crop", box)
 
@@ -39,8 +44,13 @@ def _zoom_out(t: Any) -> Step:
     )
 
     def run(picture: Picture) -> Picture:
-        drawn = {"r": geometry.uniform(picture, t.side_range), "at": picture.draw("uniform", count=2)}
-        return geometry.window(picture, box, "fill", fill_of(t.fill, picture.dtype == "uint8"), **drawn)
+        drawn = {
+            "r": geometry.uniform(picture, t.side_range),
+            "at": picture.draw("uniform", count=2),
+        }
+        return geometry.window(
+            picture, box, "fill", fill_of(t.fill, picture.dtype == "uint8"), **drawn
+        )
 
     return sometimes(t.p, run)
 
@@ -51,7 +61,10 @@ def scale_jitter(t: Any) -> Step:
         "int(height * r), int(width * r)"
     )
     return lambda picture: geometry.resize_by(
-        picture, formula, [filter_of(t.interpolation)], scale=geometry.uniform(picture, t.scale_range)
+        picture,
+        formula,
+        [filter_of(t.interpolation)],
+        scale=geometry.uniform(picture, t.scale_range),
     )
 
 
@@ -59,7 +72,9 @@ def shortest_size(t: Any) -> Step:
     formula = f"r = pick(index, {', '.join(map(str, t.min_size))}) / min(height, width); "
     formula += f"r = min(r, {t.max_size} / max(height, width)); " if t.max_size else ""
     return lambda picture: geometry.resize_by(
-        picture, f"{formula}int(height * r), int(width * r)", [filter_of(t.interpolation)],
+        picture,
+        f"{formula}int(height * r), int(width * r)",
+        [filter_of(t.interpolation)],
         index=picture.draw("choice", count=len(t.min_size)),
     )
 
@@ -70,7 +85,10 @@ def random_size(t: Any) -> Step:
         "pick(width <= height, a, b), pick(width <= height, b, a)"
     )
     return lambda picture: geometry.resize_by(
-        picture, formula, [filter_of(t.interpolation)], more=picture.draw("choice", count=t.max_size - t.min_size)
+        picture,
+        formula,
+        [filter_of(t.interpolation)],
+        more=picture.draw("choice", count=t.max_size - t.min_size),
     )
 
 
@@ -87,10 +105,19 @@ def _photometric(t: Any) -> Step:
 
         def contrast(when: str) -> Step:
             steps = [None, colour.drawn("image.contrast", "factor", t.contrast)]
-            return lambda own: branched(own, own.compute(f"applies * {when}", "int32", **drawn), steps)
+            return lambda own: branched(
+                own, own.compute(f"applies * {when}", "int32", **drawn), steps
+            )
 
-        colours = [colour.drawn("image.saturation", "factor", t.saturation), colour.shifted_hue(t.hue)]
-        steps = [contrast("first"), *(sometimes(t.p, step) for step in colours), contrast("(1 - first)")]
+        colours = [
+            colour.drawn("image.saturation", "factor", t.saturation),
+            colour.shifted_hue(t.hue),
+        ]
+        steps = [
+            contrast("first"),
+            *(sometimes(t.p, step) for step in colours),
+            contrast("(1 - first)"),
+        ]
         return in_turn([*steps, sometimes(t.p, _permute_channels)])(picture)
 
     return run
@@ -100,7 +127,9 @@ def _sanitize(t: Any) -> Step:
     limits = {"min_size": t.min_size, "min_area": t.min_area}
     has_labels = t.labels_getter is not None
     return _with_boxes(
-        lambda picture: replace(picture, followers=sanitize(picture.followers, picture.held, has_labels, **limits))
+        lambda picture: replace(
+            picture, followers=sanitize(picture.followers, picture.held, has_labels, **limits)
+        )
     )
 
 

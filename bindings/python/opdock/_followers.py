@@ -25,7 +25,9 @@ def call(name: str, *inputs: Any, **attributes: Any) -> Any:
 def _mask_from(given: Any, image: Any, decodes: bool) -> Any:
     if decodes:
         is_file = call("core.formula", given, formula="rank == 1", dtype="int32")
-        given = switch(is_file, [None, lambda file: call("codec.decode", file, mode="indices")], given)
+        given = switch(
+            is_file, [None, lambda file: call("codec.decode", file, mode="indices")], given
+        )
     return given, call("image.masks_in", given, image)
 
 
@@ -45,23 +47,37 @@ def begin(given: Mapping[str, Any], image: Any, decodes: bool) -> tuple[Follower
 def end(followers: Followers, original_mask: Any, box_format: str) -> dict[str, Any]:
     results = dict(followers)
     if "mask" in results:
-        results["mask"] = call("image.masks_out", results["mask"], original_mask, results.get("kept"))
+        results["mask"] = call(
+            "image.masks_out", results["mask"], original_mask, results.get("kept")
+        )
     if "boxes" in results and box_format != "xyxy":
         results["boxes"] = call("boxes.convert", results["boxes"], target=box_format)
     return results
 
 
-def _matrix_of(name: str, before: Any, after: Any, inputs: Sequence[Any], given: dict[str, Any]) -> Any:
+def _matrix_of(
+    name: str, before: Any, after: Any, inputs: Sequence[Any], given: dict[str, Any]
+) -> Any:
     if name == "warp":
         return given["matrix"]
     if name == "flip":
         step = "flip" if given["axis"] == "horizontal" else "flip_vertical"
         return call("points.matrix", before, after, None, *inputs, step=step)
     own = {key: given[key] for key in ("angle", "center", "rounding") if key in given}
-    return call("points.matrix", before, after, *inputs, step=name.replace("window", "resize"), **own)
+    return call(
+        "points.matrix", before, after, *inputs, step=name.replace("window", "resize"), **own
+    )
 
 
-def follow(followers: Followers, operator: str, before: Any, after: Any, inputs: Sequence[Any], attributes: dict[str, Any], mask_filter: str) -> Followers:
+def follow(
+    followers: Followers,
+    operator: str,
+    before: Any,
+    after: Any,
+    inputs: Sequence[Any],
+    attributes: dict[str, Any],
+    mask_filter: str,
+) -> Followers:
     """After the image has gone through an operator."""
     name, moved = operator.removeprefix("image."), dict(followers)
     if name not in ("resize", "crop", "flip", "window", "warp", "rotate"):
@@ -70,9 +86,14 @@ def follow(followers: Followers, operator: str, before: Any, after: Any, inputs:
         matrix = _matrix_of(name, before, after, inputs, attributes)
         is_clipped = name not in ("resize", "flip") or (name == "resize" and len(inputs) > 0)
         canvas = after if is_clipped else None
-        moved["boxes"] = call("boxes.transform", moved["boxes"], canvas, matrix=matrix, inverse=True)
+        moved["boxes"] = call(
+            "boxes.transform", moved["boxes"], canvas, matrix=matrix, inverse=True
+        )
     if "mask" in moved:
-        own = {"filter": mask_filter if name == "resize" else "nearest", "fill": getattr(attributes.get("fill"), "mask", 0)}
+        own = {
+            "filter": mask_filter if name == "resize" else "nearest",
+            "fill": getattr(attributes.get("fill"), "mask", 0),
+        }
         changed = {key: own.get(key, value) for key, value in attributes.items()}
         moved["mask"] = call(operator, moved["mask"], *inputs, **changed)
     return moved

@@ -54,7 +54,7 @@ class Framework:
 
 
 class NumPy(Framework):
-    """The native code does all but bfloat16, which is NumPy's only through ml_dtypes."""
+    """The native code does all but the dtypes that NumPy has only through ml_dtypes."""
 
     name = "numpy"
 
@@ -70,6 +70,7 @@ class Torch(Framework):
         super().__init__()
         self.has_cuda = self.module.version.cuda is not None
         self.note_writes = self.module._C._increment_version
+        self.records_gradients = self.module.is_grad_enabled
 
     def wrap(self, tensor: Tensor) -> Any:
         return self.module.from_dlpack(tensor)
@@ -110,7 +111,7 @@ class CuPy(Framework):
     def _holds(self, dtype: str) -> bool:
         if dtype == "bfloat16":
             return "ml_dtypes" in sys.modules and int(self.module.__version__.split(".")[0]) >= 14
-        return not dtype.startswith("dtype(")
+        return not dtype.startswith(("dtype(", "float8"))
 
     def _on(self, device_id: int) -> Any:
         cuda = self.module.cuda

@@ -141,7 +141,10 @@ def _to_dtype(dtype: Any, scales: bool) -> Step:
     name = str(dtype).removeprefix("torch.")
 
     def run(picture: Picture) -> Picture:
-        if "boxes" in picture.followers and str(entry_for(by_kind, "BoundingBoxes") or "torch.float32") != "torch.float32":
+        if (
+            "boxes" in picture.followers
+            and str(entry_for(by_kind, "BoundingBoxes") or "torch.float32") != "torch.float32"
+        ):
             raise NotConvertible("it converts the boxes, which are float32")
         if "mask" in picture.followers and (of_mask := entry_for(by_kind, "Mask")):
             mask = call("core.cast", picture.followers["mask"], dtype=of_mask)

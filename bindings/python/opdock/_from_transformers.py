@@ -13,7 +13,13 @@ Outputs = dict[str, Any]
 
 # These change nothing in an RGB image's outputs, or have been read into others.
 _IDLE = {
-    *("default_to_square", "device", "disable_grouping", "do_convert_annotations", "do_convert_rgb"),
+    *(
+        "default_to_square",
+        "device",
+        "disable_grouping",
+        "do_convert_annotations",
+        "do_convert_rgb",
+    ),
     *("do_reduce_labels", "feature_extractor_type", "format", "image_processor_type"),
     *("image_seq_length", "mask_pad_size", "mask_size", "max_pixels", "min_pixels"),
     *("processor_class", "reduce_labels", "return_segmentation_masks", "return_tensors"),
@@ -81,14 +87,18 @@ def _centre(picture: Picture, rows: int, columns: int) -> Picture:
 
 def _resize(picture: Picture, settings: _Settings) -> Picture:
     name, edges = _filter(settings), ("shortest_edge", "longest_edge")
-    size = settings.sides("size", ("height", "width"), edges[:1], edges, ("max_height", "max_width"))
+    size = settings.sides(
+        "size", ("height", "width"), edges[:1], edges, ("max_height", "max_width")
+    )
     if "height" in size:
         return geometry.resize(picture, (size["height"], size["width"]), [name])
     if "max_height" in size:
         formula = "r = min(max_height / height, max_width / width); int(height * r), int(width * r)"
         return geometry.resize_by(picture, formula, [name], **size)
     if "longest_edge" in size:
-        return geometry.resize_by(picture, _DETR_SIZE, [name], least=size[edges[0]], most=size[edges[1]])
+        return geometry.resize_by(
+            picture, _DETR_SIZE, [name], least=size[edges[0]], most=size[edges[1]]
+        )
     return _to_shorter(picture, size["shortest_edge"], name)
 
 
@@ -149,7 +159,9 @@ def _integers(picture: Picture, formula: str) -> Any:
 
 
 def _plain(picture: Picture, settings: _Settings) -> Outputs:
-    return _batched(_planes(_cropped(_resized(picture, settings, _resize), settings), settings), settings)
+    return _batched(
+        _planes(_cropped(_resized(picture, settings, _resize), settings), settings), settings
+    )
 
 
 def _convnext(picture: Picture, settings: _Settings) -> Outputs:
@@ -158,7 +170,9 @@ def _convnext(picture: Picture, settings: _Settings) -> Outputs:
 
 
 def _segformer(picture: Picture, settings: _Settings) -> Outputs:
-    return {"pixel_values": call("core.stack", _planes(_resized(picture, settings, _resize), settings))}
+    return {
+        "pixel_values": call("core.stack", _planes(_resized(picture, settings, _resize), settings))
+    }
 
 
 def _detr(picture: Picture, settings: _Settings) -> Outputs:
@@ -176,7 +190,11 @@ def _sam(picture: Picture, settings: _Settings) -> Outputs:
 def _qwen(picture: Picture, settings: _Settings) -> Outputs:
     picture, size = _resized(picture, settings, _resize_qwen), settings["patch_size"]
     layout = {"merge": settings["merge_size"], "repeat": settings["temporal_patch_size"]}
-    floats = picture if settings["do_rescale"] or settings["do_normalize"] else colour.to_floats(1)(picture)
+    floats = (
+        picture
+        if settings["do_rescale"] or settings["do_normalize"]
+        else colour.to_floats(1)(picture)
+    )
     return {
         "pixel_values": call("image.patches", _planes(floats, settings), size=size, **layout),
         "image_grid_thw": _integers(picture, f"1, floor(height / {size}), floor(width / {size})"),

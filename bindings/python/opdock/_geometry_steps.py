@@ -15,7 +15,9 @@ def resize(picture: Picture, size: Size, filters: Sequence[str], box: Any = None
     """With one of the filters. The box is of the plain picture."""
     if len(filters) == 1 and picture.followers:
         inputs = [] if box is None else [box]
-        return replace(picture.then("image.resize", *inputs, size=size, filter=filters[0]), least=size)
+        return replace(
+            picture.then("image.resize", *inputs, size=size, filter=filters[0]), least=size
+        )
     if len(filters) == 1:
         return replace(picture.plain(), resizing=Resizing(size, filters[0], box), least=size)
 

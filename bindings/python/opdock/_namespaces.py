@@ -2,8 +2,20 @@
 
 from typing import Any
 
+from . import _native
 from ._errors import MissingNameError, NotFoundError
 from ._ops import list_ops, op
+from ._plugins import load, plugins
+
+
+def _waiting() -> dict[str, str]:
+    """The installed plugins that are not loaded yet, with their files."""
+    loaded = {each.name for each in plugins()}
+    return {name: path for name, path in _native.installed_plugins() if name not in loaded}
+
+
+def _member_of(group: str) -> str | None:
+    return next((each for each in list_ops() if each.startswith(group + ".")), None)
 
 
 class Namespace:
@@ -28,7 +40,11 @@ class Namespace:
         except NotFoundError as error:
             reason = str(error)
         self._groups.pop(word, None)
-        if member := next((each for each in list_ops() if each.startswith(name + ".")), None):
+        member = _member_of(name)
+        if not member and (path := _waiting().get(name)):
+            load(path)
+            member = _member_of(name)
+        if member:
             self._groups[word] = (group := Namespace(name + "."), member)
             return group
         if known or not self._prefix:
@@ -39,7 +55,9 @@ class Namespace:
         inside = (
             name.removeprefix(self._prefix) for name in list_ops() if name.startswith(self._prefix)
         )
-        return sorted({rest.partition(".")[0] for rest in inside})
+        return sorted(
+            {rest.partition(".")[0] for rest in inside}.union(() if self._prefix else _waiting())
+        )
 
     def __repr__(self) -> str:
         return f"<{('opdock.ops.' + self._prefix).rstrip('.')}: {', '.join(dir(self))}>"

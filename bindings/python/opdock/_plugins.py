@@ -1,11 +1,24 @@
 """Loads and unloads plugins."""
 
+import os
+import sys
+from pathlib import Path
 from types import TracebackType
 
 from . import _native
 from ._checks import FilePath, encoded_path, missing_as_file_error
 from ._descriptions import PluginInfo
 from ._ops import forget
+
+
+def package_folders() -> list[str]:
+    """Where installed plugins are looked for: Python's path, but not the working directory."""
+    folders = [entry for entry in sys.path if isinstance(entry, str) and entry.startswith("/")]
+    return [each for each in folders if Path(each).is_dir() and not Path(each).samefile(".")]
+
+
+for _folder in package_folders():
+    _native.add_package_folder(os.fsencode(_folder))
 
 
 def plugins() -> list[PluginInfo]:

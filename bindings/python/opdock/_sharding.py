@@ -44,6 +44,7 @@ def shard_beside(sampler: Any, choice: ShardChoice) -> ShardChoice:
         return choice
     if choice is not None and choice != "source" and given_shard(choice) != (0, 1):
         raise ArgumentValueError(
-            f"Loader: the sampler shards already, and shard={choice!r} would do so again; leave it out"
+            f"Loader: the sampler shards already, and shard={choice!r} would do so again; "
+            "leave it out"
         )
     return choice or "source"

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _native
 from ._errors import ArgumentTypeError, MissingLibraryError
+from ._values import NOT_IN_NUMPY
 
 
 def describe(tensor: _native.Tensor) -> str:
@@ -35,8 +36,8 @@ def index(tensor: _native.Tensor, key: Any) -> _native.Tensor:
 
 def array_interface(tensor: _native.Tensor) -> dict[str, Any]:
     """It has strides even for a compact tensor, so that Pillow asks for `tobytes`."""
-    if tensor.dtype == "bfloat16":
-        raise AttributeError("a bfloat16 tensor has no __array_interface__")
+    if tensor.dtype in NOT_IN_NUMPY:
+        raise AttributeError(f"a {tensor.dtype} tensor has no __array_interface__")
     array = tensor.numpy()
     interface = array.__array_interface__ | {"strides": array.strides}
     return interface if tensor.device == "cpu" else interface | {"data": array}

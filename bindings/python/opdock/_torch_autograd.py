@@ -8,7 +8,8 @@ import torch
 from torch.autograd import forward_ad
 from torch.utils import _pytree as pytree
 
-from ._errors import ArgumentTypeError, UnsupportedError
+from ._backward import wanted_by
+from ._errors import UnsupportedError
 from ._torch_kernels import Kernels, name_in_schema
 
 _BACKENDS = torch.DispatchKey.CPU, torch.DispatchKey.CUDA
@@ -19,27 +20,9 @@ class Backward:
 
     def __init__(self, forward: Kernels, backward: Kernels, overload: Any) -> None:
         self._forward, self._overload = forward, overload
-        first, second = forward.op, backward.op
-        count = len(first.inputs)
-        subject = f"{second.name} cannot be the backward operator of {first.name}"
-        if len(second.inputs) < len(first.outputs) or len(second.outputs) > count:
-            raise ArgumentTypeError(
-                f"{subject}: it must take the gradients of {len(first.outputs)} outputs, and give "
-                f"those of at most {count} inputs"
-            )
-        if backward.is_random and not forward.is_random:
-            raise ArgumentTypeError(f"{subject}: it is random, and there is no seed to give it")
-        # Places among the inputs, the seed and the outputs.
-        places = {each.name: count + 1 + at for at, each in enumerate(first.outputs)}
-        places |= {each.name: at for at, each in enumerate(first.inputs)}
-        wanted = second.inputs[len(first.outputs) :]
-        if unknown := [each.name for each in wanted if each.name not in places]:
-            raise ArgumentTypeError(
-                f"{subject}: after the gradients it takes '{unknown[0]}'; expected any of "
-                + ", ".join(f"'{name}'" for name in places)
-            )
-        self._places = [places[each.name] for each in wanted] + [count] * backward.is_random
-        self._shared = {each.name for each in second.attributes}
+        seed = [len(forward.op.inputs)] * backward.is_random
+        self._places = wanted_by(backward.op, forward.op) + seed
+        self._shared = {each.name for each in backward.op.attributes}
         self._variables = [name for name in forward.variables if name in self._shared]
 
     def select(self, arguments: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
@@ -137,6 +120,7 @@ def autograd_kernel(kernels: Kernels, overload: Any, rule: Backward | None) -> C
         if (
             requires_grad(*arguments) and torch.is_grad_enabled()
         ) or forward_ad._current_level >= 0:
+            kernels.refuse_gradients_of_updates()
             return _Call(kernels, rule, functools.partial(below, keys), given).record(arguments)
         bits = keys.raw_repr()
         if bits not in is_last:

@@ -1,5 +1,6 @@
 """An operator as PyTorch's dispatcher sees it: a schema, a kernel, and a fake kernel."""
 
+import functools
 import keyword
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from . import _bridging
 from ._descriptions import Argument
 from ._errors import ArgumentTypeError, UnsupportedError
 from ._ops import Op
+from ._symbolic import Symbols
 from ._values import Spec
 
 # A list takes one number too, and a dtype its name or PyTorch's dtype.
@@ -25,6 +27,7 @@ _TYPES = {
 _DTYPES = [
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float16", "bfloat16", "float32", "float64", "complex64", "complex128"),
+    *("float8_e4m3fn", "float8_e5m2"),
 ]
 # The dispatcher passes a dtype as its number.
 with torch._C._DisableTorchDispatch():
@@ -45,8 +48,16 @@ def _map(function: Any, value: Any) -> Any:
 
 
 def _spec_of(tensor: Any) -> Spec:
-    """A symbolic extent becomes a number here, so the compiled code is guarded by it."""
-    return Spec(tuple(map(int, tensor.shape)), str(tensor.dtype).removeprefix("torch."))
+    return Spec(tuple(tensor.shape), str(tensor.dtype).removeprefix("torch."))
+
+
+def _example(extent: Any) -> int:
+    """One that depends on data has no hint."""
+    hint = extent if isinstance(extent, int) else extent.node.hint
+    return 64 if hint is None else int(hint)
+
+
+_SYMBOLS = Symbols(_example, int, torch.sym_min, torch.sym_max)
 
 
 def _rows_of(spec: Spec) -> list[Spec]:
@@ -72,7 +83,20 @@ class Kernels:
         }
         self._shaping = [at for at, argument in enumerate(op.inputs) if argument.sets_shape]
         self._is_plain = not (batch or self.is_random or self._is_variadic or self._shaping)
-        self._is_plain &= not self.variables
+        self._updated = {each.like for each in op.outputs if each.updates}
+        self._is_plain &= not (self.variables or self._updated)
+
+    def refuse_gradients_of_updates(self) -> None:
+        if self._updated:
+            raise UnsupportedError(
+                f"{self.op.name} updates an input in place, so it has no gradient; call it under "
+                "torch.no_grad()"
+            )
+
+    def _returned(self, outputs: Sequence[Any]) -> Any:
+        """PyTorch's results may not alias its inputs, so an updated one is not among them."""
+        own = [one for one, each in zip(outputs, self.op.outputs, strict=True) if not each.updates]
+        return own[0] if len(own) == 1 else tuple(own) or None
 
     def is_list(self, argument: Argument) -> bool:
         return self.batch and not argument.per_batch
@@ -84,7 +108,8 @@ class Kernels:
             name = name_in_schema(argument.name)
             if argument.variadic:
                 return f"Tensor[] {name}"
-            kind = "Tensor[]" if self.is_list(argument) else "Tensor"
+            kind = f"Tensor(_{name}!)" if argument.name in self._updated else "Tensor"
+            kind += "[]" * self.is_list(argument)
             return f"{kind}? {name}=None" if argument.optional else f"{kind} {name}"
 
         op = self.op
@@ -92,7 +117,11 @@ class Kernels:
         parameters += [f"Tensor? {name_in_schema(name)}_values=None" for name in self.variables]
         parameters += ["*"] * bool(op.attributes)
         parameters += [f"{_TYPES[a.type]} {name_in_schema(a.name)}=None" for a in op.attributes]
-        results = ", ".join("Tensor[]" if self.is_list(each) else "Tensor" for each in op.outputs)
+        results = ", ".join(
+            "Tensor[]" if self.is_list(each) else "Tensor"
+            for each in op.outputs
+            if not each.updates
+        )
         return f"({', '.join(parameters)}) -> ({results})"
 
     def attributes(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -131,13 +160,14 @@ class Kernels:
         return inputs, seed
 
     def _allocate(
-        self, inputs: list[Any], attributes: dict[str, Any], values: dict[str, Any]
+        self, inputs: list[Any], attributes: dict[str, Any], values: dict[str, Any], is_fake: bool
     ) -> list[Any]:
+        """None for what the call itself must give."""
         op = self.op
         extra = [None] * (len(op.inputs) - len(inputs)) + [*map(values.get, self.variables)]
         given = [_map(_spec_of, each) for each in inputs + (extra if values else [])]
         specs = _bridging.output_specs(
-            op.prepare(**attributes), _bridging.by_sample(op, given, _rows_of)
+            op.prepare(**attributes), _bridging.by_sample(op, given, _rows_of), _SYMBOLS
         )
         # The call runs where the elements lie, or else where a shape-only input does.
         placing = [
@@ -147,19 +177,24 @@ class Kernels:
         ]
         device = min(placing)[2] if placing else "cpu"
 
-        def empty(spec: Any, where: Any) -> Any:
-            return _map(
-                lambda one: torch.empty(one.shape, dtype=getattr(torch, one.dtype), device=where),
-                spec,
-            )
+        def empty(spec: Spec, argument: Argument) -> Any:
+            shape = list(spec.shape)
+            if argument.length:
+                most, shape[0] = shape[0], torch.library.get_ctx().new_dynamic_size()
+                torch._check(shape[0] <= most)
+            where = "cpu" if argument.host else device
+            return torch.empty(shape, dtype=getattr(torch, spec.dtype), device=where)
 
-        pairs = zip(specs, op.outputs, strict=True)
-        return [empty(spec, "cpu" if argument.host else device) for spec, argument in pairs]
+        return [
+            None
+            if argument.updates or (argument.length and not is_fake)
+            else _map(functools.partial(empty, argument=argument), spec)
+            for spec, argument in zip(specs, op.outputs, strict=True)
+        ]
 
     def fake(self, /, *arguments: Any, **given: Any) -> Any:
         inputs, values = self._split(arguments)[0], self.values(arguments)
-        outputs = self._allocate(inputs, self.attributes(given), values)
-        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+        return self._returned(self._allocate(inputs, self.attributes(given), values, True))
 
     def run(self, /, *arguments: Any, **given: Any) -> Any:
         if torch._C._any_requires_grad(*arguments):
@@ -171,7 +206,12 @@ class Kernels:
         out, values = None, self.values(arguments)
         if self.batch:
             # A plain call would give views of one tensor, and PyTorch's results may not alias.
-            outputs = self._allocate(inputs, attributes, values)
+            outputs = self._allocate(inputs, attributes, values, False)
             out = outputs[0] if len(outputs) == 1 else tuple(outputs)
         number = None if seed is None else seed.item() % 2**64
-        return self.op(*inputs, out=out, seed=number, **attributes | values)
+        results = self.op(*inputs, out=out, seed=number, **attributes | values)
+        outputs = [results] if len(self.op.outputs) == 1 else list(results)
+        for at, argument in enumerate(self.op.outputs):
+            if self.batch and argument.length:
+                outputs[at] = _map(torch.clone, outputs[at])
+        return self._returned(outputs)

@@ -144,7 +144,11 @@ def _with_followers(step: Step, names: list[str], decode: bool) -> Graph:
 
 
 def from_transform(
-    transform: Any, decode: bool = False, *, python: bool = False, inputs: Iterable[str] = ("image",)
+    transform: Any,
+    decode: bool = False,
+    *,
+    python: bool = False,
+    inputs: Iterable[str] = ("image",),
 ) -> Graph:
     """Returns a graph of native operators with the pixels that the transform gives a Pillow image.
 

@@ -28,6 +28,14 @@ def need(module: str, purpose: str) -> Any:
         raise MissingLibraryError(message) from error
 
 
+NOT_IN_NUMPY = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+
+
+def numpy_dtype(name: str) -> Any:
+    """Something that NumPy takes for that dtype."""
+    return getattr(need("ml_dtypes", f"{name} in NumPy"), name) if name in NOT_IN_NUMPY else name
+
+
 def dtype_name(dtype: Any) -> str | None:
     """The name of any library's dtype or scalar type, or None if it is neither."""
     kind = type(dtype)
@@ -108,10 +116,8 @@ def _numbers_as(value: Any, dtypes: list[str]) -> Any:
     if array.dtype.name in dtypes or array.dtype.kind not in "biuf":
         return array
     for name in dtypes:
-        if name == "bfloat16":
-            return array.astype(need("ml_dtypes", "a bfloat16 number").bfloat16)
-        if numpy.dtype(name).kind in "fc":
-            return array.astype(name)
+        if name in NOT_IN_NUMPY or numpy.dtype(name).kind in "fc":
+            return array.astype(numpy_dtype(name))
         with numpy.errstate(invalid="ignore"):
             if array.dtype.kind != "f" and (array.astype(name) == array).all():
                 return array.astype(name)
@@ -146,9 +152,8 @@ def as_plain_numpy(array: Any) -> Any:
     return array.astype(array.dtype.newbyteorder("="), order="C", subok=False)
 
 
-def view_as_bfloat16(bits: Any) -> Any:
-    """NumPy has no bfloat16 of its own."""
-    return bits.view(need("ml_dtypes", "a bfloat16 array in NumPy").bfloat16)
+def view_as(bits: Any, dtype: str) -> Any:
+    return bits.view(numpy_dtype(dtype))
 
 
 def rebuild_tensor(data: bytes, shape: tuple[int, ...], dtype: str, device: str) -> _native.Tensor:

@@ -22,7 +22,9 @@ from . import _native
 from ._checks import whole_number
 from ._compiling import compiled
 from ._errors import ArgumentTypeError, PluginError, UnsupportedError
+from ._jax_gradients import differentiable
 from ._ops import Op, Prepared
+from ._symbolic import Symbols
 from ._values import Spec, as_numpy
 from ._variables import take_inputs
 
@@ -65,6 +67,40 @@ def _varying(array: Any, axes: frozenset[Any]) -> Any:
     return jax.lax.pcast(array, tuple(missing), to="varying") if missing else array
 
 
+def _symbols_for(op: Op) -> Symbols:
+    def fixed(extent: Any) -> int:
+        if jax.export.is_symbolic_dim(extent):
+            raise UnsupportedError(
+                f"{op.name}: the extent {extent} is symbolic, so each output needs `like` or "
+                "`shape` in the descriptor"
+            )
+        return int(extent)
+
+    def example(extent: Any) -> int:
+        if not jax.export.is_symbolic_dim(extent):
+            return int(extent)
+        return int(extent._evaluate(dict.fromkeys(extent._get_vars(), 64)))
+
+    return Symbols(example, fixed, jax.core.min_dim, jax.core.max_dim)
+
+
+def _aliases(op: Op, inputs: list[Any], outputs: list[Any]) -> dict[int, int]:
+    """From each operand that is updated to its result. XLA copies one that is needed later."""
+    operands, results = (
+        jax.tree.unflatten(structure := jax.tree.structure(tree), range(structure.num_leaves))
+        for tree in (inputs, outputs)
+    )
+    by_name = dict(zip((each.name for each in op.inputs), operands, strict=False))
+    return {
+        operand: result
+        for output, own in zip(op.outputs, results, strict=True)
+        if output.updates and isinstance(own, list) == isinstance(by_name[output.like or ""], list)
+        for operand, result in zip(
+            *map(jax.tree.leaves, (by_name[output.like or ""], own)), strict=True
+        )
+    }
+
+
 def _call(prepared: Prepared, key: int, fallback: int, inputs: list[Any], seed: Any) -> Any:
     """Traced once for each set of shapes. handler.cpp reads the operands and the attributes."""
 
@@ -78,16 +114,21 @@ def _call(prepared: Prepared, key: int, fallback: int, inputs: list[Any], seed: 
     def counts(arguments: Sequence[Any]) -> Any:
         return np.array([len(jax.tree.leaves(each)) for each in arguments], np.int32)
 
-    specs = jax.tree.map(lambda x: Spec(tuple(map(int, x.shape)), x.dtype.name), inputs)
+    specs = jax.tree.map(lambda x: Spec(tuple(x.shape), x.dtype.name), inputs)
     outputs = jax.tree.map(
-        struct_of, _bridging.output_specs(prepared, specs), is_leaf=lambda x: isinstance(x, Spec)
+        struct_of,
+        _bridging.output_specs(prepared, specs, _symbols_for(prepared.op)),
+        is_leaf=lambda x: isinstance(x, Spec),
     )
     results, structure = jax.tree.flatten(outputs)
     operands = jax.tree.leaves(inputs)
     operands += [] if seed is None else [_seed_words(prepared.op.name, seed)]
     # Within shard_map, the results differ between devices wherever an operand does.
     axes = frozenset().union(*(jax.typeof(each).mat.varying for each in operands))
-    made = jax.ffi.ffi_call(_TARGET, results, vmap_method="expand_dims")(
+    aliases = _aliases(prepared.op, inputs, outputs)
+    # An operand that is updated must have each mapped axis, as its result does.
+    method = "broadcast_all" if aliases else "expand_dims"
+    made = jax.ffi.ffi_call(_TARGET, results, vmap_method=method, input_output_aliases=aliases)(
         *(_varying(each, axes) for each in operands),
         key=np.int64(key),
         inputs=counts(inputs),
@@ -158,16 +199,18 @@ class _Bridge:
 
     def _function(self, prepared: Prepared) -> Callable[..., Any]:
         known = repr(prepared.attributes), _native.fallback()
-        if function := self._jitted.get(known):
-            return function
+        if jitted := self._jitted.get(known):
+            return jitted
         digest = hashlib.sha256(f"{self._label} {known[0]}".encode()).digest()
         key = int.from_bytes(digest[:7], "little")
         if not _handler().opdock_jax_add(
             key, self._op._handle.identity(), prepared._handle.address()
         ):
             raise PluginError(f"{self._op.name}: it cannot be prepared a second time")
-        function = jax.jit(functools.partial(_call, prepared, key, known[1]), inline=True)
-        return self._jitted.setdefault(known, function)
+        function: Callable[..., Any] = functools.partial(_call, prepared, key, known[1])
+        if backward := self._op._described.backward:
+            function = differentiable(function, prepared, _bridging.bridgeable(backward), op)
+        return self._jitted.setdefault(known, jax.jit(function, inline=True))
 
     def __repr__(self) -> str:
         return f"<opdock.jax.op {self._op.name}>"
@@ -177,7 +220,8 @@ def op(name: str | Op) -> Callable[..., Any]:
     """The operator as a function of JAX arrays, which `jit` and `vmap` take.
 
     It is called as the operator is. Attributes are static, unless they are variable and given as
-    arrays. A random operator needs `seed=`: an integer array or a key.
+    arrays. A random operator needs `seed=`: an integer array or a key. `grad` works where the
+    descriptor names a backward operator.
     """
     found = _bridging.bridgeable(name)
     with _lock:

@@ -4,6 +4,7 @@ from . import _bridging
 
 _bridging.need_extra("torch")
 
+import functools
 import threading
 import uuid
 from typing import Any
@@ -29,9 +30,14 @@ def _tags(kernels: Kernels) -> list[Any]:
     """PyTorch leaves out of its CUDA graphs what a capture would refuse."""
     found = kernels.op
     on_cuda = [kernel.can_be_captured for kernel in found.kernels if kernel.device == "cuda"]
-    needs_host = kernels.is_random or any(a.host for a in found.inputs + found.outputs)
+    needs_host = kernels.is_random or any(a.host or a.length for a in found.inputs + found.outputs)
     is_safe = on_cuda and all(on_cuda) and not needs_host and not kernels.variables
     return [torch.Tag.pt2_compliant_tag, *([] if is_safe else [torch.Tag.cudagraph_unsafe])]
+
+
+def _call(found: Op, batch: bool, /, *inputs: Any, **keywords: Any) -> Any:
+    """It is looked up this late since an operator may be its own backward one."""
+    return op(found, batch=batch)(*inputs, **keywords)
 
 
 def _define(library: Any, name: str, found: Op, backward: Op | None, batch: bool) -> None:
@@ -39,7 +45,9 @@ def _define(library: Any, name: str, found: Op, backward: Op | None, batch: bool
     for kind in ["default", *["values"] * bool(found._described.variables)]:
         kernels, rule = Kernels(found, batch, kind == "values"), None
         if backward is not None:
-            rule = Backward(kernels, Kernels(backward, batch), op(backward, batch=batch))
+            rule = Backward(
+                kernels, Kernels(backward, batch), functools.partial(_call, backward, batch)
+            )
         whole = f"{name}.{kind}".removesuffix(".default")
         library.define(whole + kernels.schema(), tags=_tags(kernels))
         overload = getattr(getattr(torch.ops.opdock, name), kind)
@@ -59,7 +67,8 @@ def _register(found: Op, backward: Op | None, batch: bool) -> str:
     kernels = Kernels(found, batch)
     if backward is not None:
         Backward(kernels, Kernels(backward, batch), None)
-    variant = Variant(found.name, backward.name if backward else None, batch)
+    other = backward.name if backward and backward.name != found._described.backward else None
+    variant = Variant(found.name, other, batch)
     name, short = variant.own_name(), variant.short_name()
     if name in _registered.values():
         # Only this process can tell a second operator of one name from the first.
@@ -78,11 +87,14 @@ def _register(found: Op, backward: Op | None, batch: bool) -> str:
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _name_for(name: str | Op, backward: str | Op | None, batch: bool) -> str:
     found = _bridging.bridgeable(name)
+    backward = backward or found._described.backward
     back = None if backward is None else _bridging.bridgeable(backward)
     key = found._handle.identity(), None if back is None else back._handle.identity(), bool(batch)
     with _lock:
         if key not in _registered:
             _registered[key] = _register(found, back, bool(batch))
+            if back is not None:
+                op(back, batch=batch)
         return _registered[key]
 
 
@@ -116,12 +128,14 @@ def _choosing_overload(packet: Any, variables: tuple[tuple[str, bool], ...]) -> 
 def op(name: str | Op, backward: str | Op | None = None, *, batch: bool = False) -> Any:
     """Registers the operator with `torch.library`, once, and returns PyTorch's operator.
 
-    With variable attributes it returns a function, which takes them as tensors too.
+    With variable attributes it returns a function, which takes them as tensors too. An input that
+    it updates in place is not among its results.
 
     Args:
         name: The operator or its name. If it is random, a call needs `seed=`, an integer tensor.
         backward: An operator that takes the gradient of each output, and then any inputs and
             outputs of the first, by their names. It returns the gradients of the first inputs.
+            By default it is the one that the descriptor names.
         batch: Takes and returns a list of samples for each input and output.
     """
     packet = getattr(torch.ops.opdock, _name_for(name, backward, batch))

@@ -41,6 +41,8 @@ dtypes! {
     FLOAT64 "float64" kDLFloat 64 OD_FLOAT64,
     COMPLEX64 "complex64" kDLComplex 64 OD_COMPLEX64,
     COMPLEX128 "complex128" kDLComplex 128 OD_COMPLEX128,
+    FLOAT8_E4M3FN "float8_e4m3fn" kDLFloat8_e4m3fn 8 OD_FLOAT8_E4M3FN,
+    FLOAT8_E5M2 "float8_e5m2" kDLFloat8_e5m2 8 OD_FLOAT8_E5M2,
 }
 
 impl DType {
@@ -98,7 +100,9 @@ pub struct DTypes(pub(crate) sys::od_dtypes);
 impl DTypes {
     /// Whether `dtype` is in the set.
     pub fn contains(self, dtype: DType) -> bool {
-        self.0 & dtype.bit() != 0
+        let (bit, other) = (dtype.bit(), sys::od_dtypes::from(sys::OD_OTHER_DTYPE));
+        // That bit stands for float8 too.
+        self.0 & (if bit > other { bit | other } else { bit }) != 0
     }
 
     /// Its members that have a constant in [`DType`].

@@ -29,13 +29,15 @@ Decoder open(Bytes file) {
 
 // The container turns the image, and then mirrors it. Its EXIF only repeats that.
 int orientation_of(const avifImage& image) {
-  constexpr std::array<std::array<int, 3>, 4> kByTurnsAndMirror{{{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
+  constexpr std::array<std::array<int, 3>, 4> kByTurnsAndMirror{
+      {{1, 4, 2}, {8, 5, 7}, {3, 2, 4}, {6, 7, 5}}};
 #if AVIF_VERSION_MAJOR > 0
   const int axis = image.imir.axis & 1;
 #else
   const int axis = image.imir.mode & 1;
 #endif
-  return kByTurnsAndMirror[(image.transformFlags & AVIF_TRANSFORM_IROT) != 0 ? image.irot.angle & 3 : 0]
+  return kByTurnsAndMirror[(image.transformFlags & AVIF_TRANSFORM_IROT) != 0 ? image.irot.angle & 3
+                                                                             : 0]
                           [(image.transformFlags & AVIF_TRANSFORM_IMIR) != 0 ? 1 + axis : 0];
 }
 

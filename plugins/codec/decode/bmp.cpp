@@ -1,6 +1,7 @@
 // Windows and OS/2 bitmaps, for which there is no usual library.
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include <vector>
 
 #include "codec/decode/rows.hpp"
@@ -159,7 +160,8 @@ class Bitmap {
 
 }  // namespace
 
-const Format kBmp{"a BMP", [](Bytes file, bool) { return Bitmap(file).header; },
-                  [](Bytes file, Pixels pixels, uint8_t* to) { Bitmap(file).decode(pixels, to); }};
+constinit const Format kBmp{
+    "a BMP", [](Bytes file, bool) { return Bitmap(file).header; },
+    [](Bytes file, Pixels pixels, uint8_t* to) { Bitmap(file).decode(pixels, to); }};
 
 }  // namespace od::codec

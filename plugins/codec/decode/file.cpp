@@ -49,7 +49,8 @@ Shape shape_of(const Header& header, Box part, Mode mode) {
   if (header.sample_bytes == 4) dtype = header.is_float ? dtype_of<float>() : dtype_of<int32_t>();
   if (mode == Mode::kUnchanged) return {dtype, {part.height, part.width, header.channels}};
   if (header.has_colour && !header.has_palette)
-    fail(OD_ERROR_DATA, "with mode=indices the image must be gray or have a palette, but it is RGB");
+    fail(OD_ERROR_DATA,
+         "with mode=indices the image must be gray or have a palette, but it is RGB");
   return {dtype, {part.height, part.width}};
 }
 
@@ -89,7 +90,8 @@ void File::decode(Mode mode, bool orient, View box, View image, uint8_t* to) con
       stored[at] = luma(kPillowLuma, rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]);
     }
   } else {
-    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored, Pixels::kIndices};
+    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored,
+                                 Pixels::kIndices};
     read_part(*this, header, kByMode[static_cast<size_t>(mode)], part, stored);
   }
   if (unturned) {

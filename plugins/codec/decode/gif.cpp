@@ -108,7 +108,8 @@ class Gif {
 
 }  // namespace
 
-const Format kGif{"a GIF", [](Bytes file, bool) { return Gif(file).header; },
-                  [](Bytes file, Pixels pixels, uint8_t* to) { Gif(file).decode(pixels, to); }};
+constinit const Format kGif{
+    "a GIF", [](Bytes file, bool) { return Gif(file).header; },
+    [](Bytes file, Pixels pixels, uint8_t* to) { Gif(file).decode(pixels, to); }};
 
 }  // namespace od::codec

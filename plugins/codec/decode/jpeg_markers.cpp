@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "codec/decode/orientation.hpp"
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::codec {
 namespace {

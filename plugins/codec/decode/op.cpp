@@ -51,7 +51,8 @@ Op decode_op() {
           .output("image")
           .attr("mode", "rgb",
                 {.doc = "rgb drops alpha and takes the high byte of 16 bits; gray is rgb with "
-                        "Pillow's weights; unchanged keeps the channels, alpha and 16 bits; indices gives those of a palette, or the gray values, as HW.",
+                        "Pillow's weights; unchanged keeps the channels, alpha and 16 bits; "
+                        "indices gives those of a palette, or the gray values, as HW.",
                  .choices = {"rgb", "gray", "unchanged", "indices"}})
           .attr("orient", true, {.doc = "Turns the image upright by its EXIF or XMP orientation."})
           .attr(

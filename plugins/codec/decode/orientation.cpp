@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::codec {
 namespace {

@@ -34,9 +34,13 @@ class Reader {
     const bool has_colour = (type & PNG_COLOR_MASK_COLOR) != 0;
     const bool has_alpha =
         (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
-    return {png_get_image_height(png, info), png_get_image_width(png, info),
-            (has_colour ? 3 : 1) + (has_alpha ? 1 : 0), png_get_bit_depth(png, info) == 16 ? 2 : 1,
-            has_colour, 1, type == PNG_COLOR_TYPE_PALETTE};
+    return {png_get_image_height(png, info),
+            png_get_image_width(png, info),
+            (has_colour ? 3 : 1) + (has_alpha ? 1 : 0),
+            png_get_bit_depth(png, info) == 16 ? 2 : 1,
+            has_colour,
+            1,
+            type == PNG_COLOR_TYPE_PALETTE};
   }
 
   // After an error: whether only the end of zlib's stream is missing. Every row is then written,
@@ -80,8 +84,8 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
     const size_t packed = png_get_rowbytes(png, reader.info) * header.height;
     if (packed / 1032 > file.size()) png_error(png, "the file is truncated");
     // Pillow scales gray of two or four bits, and keeps one bit as 0 and 1.
-    const bool keeps_numbers =
-        pixels == Pixels::kIndices && (header.has_palette || png_get_bit_depth(png, reader.info) == 1);
+    const bool keeps_numbers = pixels == Pixels::kIndices &&
+                               (header.has_palette || png_get_bit_depth(png, reader.info) == 1);
     keeps_numbers ? png_set_packing(png) : png_set_expand(png);
     if (pixels != Pixels::kAsStored) png_set_strip_alpha(png);
     if (pixels == Pixels::kRgb8 || pixels == Pixels::kGray8) {

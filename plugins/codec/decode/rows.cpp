@@ -17,7 +17,8 @@ uint8_t level_at(const uint8_t* from) {
 
 template <class Sample>
 void write_levels(const Header& header, const uint8_t* from, int64_t channels, uint8_t* to) {
-  const size_t pixel = header.channels * sizeof(Sample), step = header.has_colour ? sizeof(Sample) : 0;
+  const size_t pixel = header.channels * sizeof(Sample),
+               step = header.has_colour ? sizeof(Sample) : 0;
   for (int64_t x = 0; x < header.width; ++x, from += pixel) {
     for (int64_t at = 0; at < channels; ++at) *to++ = level_at<Sample>(from + at * step);
   }
@@ -37,13 +38,16 @@ void RowWriter::write(int64_t row, const uint8_t* stored) const {
   uint8_t* const to = to_ + row * width * pixel;
   const bool is_plain = header_.sample_bytes == 1 && pixel == stored_pixel;
   if (header_.has_palette && pixels_ != Pixels::kIndices) {
-    for (int64_t x = 0; x < width; ++x) std::copy_n(palette_[stored[x]].begin(), pixel, to + x * pixel);
+    for (int64_t x = 0; x < width; ++x)
+      std::copy_n(palette_[stored[x]].begin(), pixel, to + x * pixel);
   } else if (header_.has_palette || is_plain || pixels_ == Pixels::kAsStored) {
     std::memcpy(to, stored, width * pixel);
   } else if (pixels_ == Pixels::kIndices) {
-    for (int64_t x = 0; x < width; ++x) std::memcpy(to + x * pixel, stored + x * stored_pixel, pixel);
+    for (int64_t x = 0; x < width; ++x)
+      std::memcpy(to + x * pixel, stored + x * stored_pixel, pixel);
   } else if (header_.sample_bytes < 4) {
-    (header_.sample_bytes == 1 ? write_levels<uint8_t> : write_levels<uint16_t>)(header_, stored, pixel, to);
+    (header_.sample_bytes == 1 ? write_levels<uint8_t> : write_levels<uint16_t>)(header_, stored,
+                                                                                 pixel, to);
   } else {
     (header_.is_float ? write_levels<float> : write_levels<int32_t>)(header_, stored, pixel, to);
   }

@@ -36,7 +36,8 @@ class TiffFile {
  private:
   static tmsize_t read(thandle_t self, void* to, tmsize_t wanted);
   static toff_t seek(thandle_t self, toff_t offset, int from);
-  static int note_error(TIFF* tiff, void* self, const char* module, const char* format, va_list values);
+  static int note_error(TIFF* tiff, void* self, const char* module, const char* format,
+                        va_list values);
 
   Bytes file_;
   toff_t position_ = 0;

@@ -40,7 +40,8 @@ void check_image(Input x, FileFormat format) {
   }
 }
 
-void encode_cpu(Call call, Input x, FileFormat format, int quality, [[maybe_unused]] bool is_lossless) {
+void encode_cpu(Call call, Input x, FileFormat format, int quality,
+                [[maybe_unused]] bool is_lossless) {
   const Raster image{x.data<uint8_t>(), x.shape(0), x.shape(1),
                      x.rank() == 2 ? 1 : static_cast<int>(x.shape(2)),
                      static_cast<int>(x.item_size())};
@@ -59,7 +60,10 @@ void encode_cpu(Call call, Input x, FileFormat format, int quality, [[maybe_unus
 Op encode_op() {
   return op("encode", "Encodes an image as a PNG, JPEG or WebP file.")
       .version(2)
-      .input("x", {.doc = "HW or HWC. uint8 with 1 to 4 channels; for PNG also uint16, and for JPEG 1 or 3."})
+      .input(
+          "x",
+          {.doc =
+               "HW or HWC. uint8 with 1 to 4 channels; for PNG also uint16, and for JPEG 1 or 3."})
       .output("data", {.doc = "The file's bytes.", .dtypes = OD_UINT8, .flags = OD_ARG_HOST})
       .attr("format", "png", {.choices = {"png", "jpeg", "webp"}})
       .attr("quality", 90, {.doc = "For JPEG and WebP; PNG is lossless.", .range = {{1, 100}}})

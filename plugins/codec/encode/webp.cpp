@@ -33,11 +33,13 @@ std::vector<uint8_t> encode_webp(const Raster& image, int quality, bool is_lossl
   }
   WebPMemoryWriter file{};
   WebPMemoryWriterInit(&file);
-  const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> bytes(&file, WebPMemoryWriterClear);
+  const std::unique_ptr<WebPMemoryWriter, void (*)(WebPMemoryWriter*)> bytes(&file,
+                                                                             WebPMemoryWriterClear);
   picture.writer = WebPMemoryWrite;
   picture.custom_ptr = &file;
   if (WebPEncode(&config, &picture) != 0) return {file.mem, file.mem + file.size};
-  if (picture.error_code != VP8_ENC_ERROR_PARTITION0_OVERFLOW && picture.error_code != VP8_ENC_ERROR_PARTITION_OVERFLOW)
+  if (picture.error_code != VP8_ENC_ERROR_PARTITION0_OVERFLOW &&
+      picture.error_code != VP8_ENC_ERROR_PARTITION_OVERFLOW)
     throw std::bad_alloc();
   fail(OD_ERROR_VALUE, "input 'x' has too much detail for a WebP of that quality");
 }

@@ -1,7 +1,7 @@
 // Sorts a strided copy into one of the few kinds that have a fast kernel on every device.
 #pragma once
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstring>
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "common/copy/transpose.cpp"

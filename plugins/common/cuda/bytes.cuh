@@ -2,7 +2,7 @@
 // byte, and rows of odd width are never aligned: so these move aligned words, and shift.
 #pragma once
 
-#include "common/cuda/launch.cuh"
+#include "opdock/kit/cuda.cuh"
 
 namespace od::gpu {
 

@@ -1,7 +1,7 @@
 // A ragged batch in one launch: each sample is a job, and each warp finds its own in a table.
 #pragma once
 
-#include "common/cuda/launch.cuh"
+#include "opdock/kit/cuda.cuh"
 
 namespace od::gpu {
 

@@ -3,7 +3,7 @@
 
 #include <opdock/cpp/indexer.hpp>
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::vulkan {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/copy/plan.hpp"
-#include "common/cuda/launch.cuh"
+#include "opdock/kit/cuda.cuh"
 
 namespace od::core {
 

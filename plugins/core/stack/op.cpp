@@ -1,7 +1,7 @@
-#include "common/shared.hpp"
 #include "core/kernels.hpp"
 #include "core/ops.hpp"
 #include "core/stack/kernels.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::core {
 namespace {

@@ -77,7 +77,7 @@ Op masks_out_op() {
   Op described =
       op("masks_out", "Gives a mask the axes that it had before image.masks_in.")
           .input("x", {.doc = "NHW1, of any dtype."})
-          .input("original", {.flags = OD_ARG_SHAPE_ONLY})
+          .input("original", {.dtypes = OD_ANY_DTYPE, .flags = OD_ARG_SHAPE_ONLY})
           .input("kept", {.doc = "For a plane for each object: the indices of those to keep.",
                           .dtypes = OD_INT64,
                           .flags = OD_ARG_HOST | OD_ARG_OPTIONAL | OD_ARG_SETS_SHAPE})

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <optional>
 
-#include "common/half.hpp"
 #include "image/images.hpp"
+#include "opdock/kit/half.hpp"
 
 namespace od::image {
 

@@ -1,8 +1,8 @@
 #include "common/copy/cpu.hpp"
 
-#include "common/half.hpp"
 #include "common/layout.hpp"
 #include "image/place/kernels.hpp"
+#include "opdock/kit/half.hpp"
 
 namespace od::image {
 namespace {

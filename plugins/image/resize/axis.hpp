@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::image {
 

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "kit/host/cpu_maps.hpp"
+#include "kit/host/cpu_tables.hpp"
 
 namespace od::kit {
 

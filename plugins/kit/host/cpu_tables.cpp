@@ -1,5 +1,5 @@
 // Looks bytes up with shuffles, which no compiler finds by itself.
-#include "kit/host/cpu_maps.hpp"
+#include "kit/host/cpu_tables.hpp"
 
 #ifdef OD_FOR_AVX512
 #include <immintrin.h>

@@ -1,74 +1,6 @@
-#include "kit/host/gpu.hpp"
+#include "kit/host/engines.hpp"
 
 namespace od::kit {
-namespace {
-
-constexpr int kWarp = 32, kWarps = kGroupThreads / kWarp;
-// Fewer groups than this leave parts of a large GPU idle.
-constexpr int64_t kEnoughGroups = 4096;
-
-int64_t row_bytes(const Sample& sample) { return sample.x.row_elements() * sample.item; }
-
-Variant variant_of(int stage, const Sample& sample) {
-  return {stage, static_cast<int>(sample.item), static_cast<int>(sample.x.channels)};
-}
-Variant for_any_channels(int stage, const Sample& sample) {
-  return {stage, static_cast<int>(sample.item), 1};
-}
-
-// The fewest rounds that need no more groups than `most` would.
-Cut in_rounds(Cut cut, int64_t most) {
-  cut.rounds = divide_up(cut.groups(), divide_up(cut.groups(), most));
-  return cut;
-}
-
-// A warp takes 16 bytes of each channel for each lane.
-Cut cut_into_pixels(const Sample& sample, int64_t most_rounds = 1) {
-  return in_rounds({divide_up(sample.x.width * sample.item, 16 * kWarp), sample.x.height, kWarps},
-                   most_rounds);
-}
-
-// A group's start is worth several rounds of about 6 KB, if the call is large enough.
-int64_t rounds_for(Call call, int64_t most) {
-  int64_t bytes = 0;
-  for (int64_t at = 0; at < call.batch_size(); ++at) bytes += call.output(0, at).bytes();
-  return std::clamp<int64_t>(bytes / (kEnoughGroups * 48 * kGroupThreads), 1, most);
-}
-
-// In a small image, longer rounds leave more of the last group's teams idle than they save.
-int64_t for_height(const Sample& sample, int64_t rounds) {
-  return std::clamp<int64_t>(sample.x.height / 128, 1, rounds);
-}
-
-template <class Add>
-void queue(Call call, const Program& program, const Recipe& recipe, int jobs, const Add& add) {
-  Launcher launcher(call, program, jobs);
-  each_sample(call, recipe, launcher.table(), [&](const Sample& sample) { add(launcher, sample); });
-  launcher.launch();
-}
-
-}  // namespace
-
-void map_elements_on_gpu(Call call, const Program& program, const Recipe& recipe) {
-  queue(call, program, recipe, 1, [](Launcher& launcher, Sample sample) {
-    sample.join_rows(true);
-    const Cut cut{divide_up(row_bytes(sample), 4 * 16 * kWarp), sample.x.height, kWarps};
-    launcher.add(0, for_any_channels(kApply, sample), job_for(sample, cut), sample.x.count);
-  });
-}
-
-void map_pixels_on_gpu(Call call, const Program& program, const Recipe& recipe) {
-  const int64_t rounds = rounds_for(call, 4);
-  queue(call, program, recipe, 1, [=](Launcher& launcher, Sample sample) {
-    sample.join_rows(true);
-    if (sample.x.channels < 3) {
-      sample.x.width = sample.y.width = row_bytes(sample);
-      sample.x.channels = sample.y.channels = sample.item = 1;
-    }
-    launcher.add(0, variant_of(kApply, sample), job_for(sample, cut_into_pixels(sample, rounds)),
-                 sample.x.count);
-  });
-}
 
 void look_up_on_gpu(Call call, const Program& program, const Recipe& recipe) {
   const int64_t rounds = rounds_for(call, 4);
@@ -100,17 +32,6 @@ void reduce_on_gpu(Call call, const Program& program, const Recipe& recipe) {
     add(0, variant_of(kCount, sample), counted);
     add(1, for_any_channels(kSummarise, sample), {colours, 1, 1});
     add(2, variant_of(kApply, sample), cut_into_pixels(sample, applying));
-  });
-}
-
-// A team's rounds go down the image.
-void stencil_on_gpu(Call call, const Program& program, const Recipe& recipe) {
-  const int64_t most = rounds_for(call, 8);
-  queue(call, program, recipe, 1, [=](Launcher& launcher, const Sample& sample) {
-    const int64_t bands = divide_up(sample.x.height, 4 * for_height(sample, most));
-    Job job = job_for(sample, {divide_up(row_bytes(sample), 16 * 16), bands, kGroupThreads / 16});
-    job.rounds = static_cast<int>(divide_up(sample.x.height, 4 * bands));
-    launcher.add(0, variant_of(kApply, sample), job, sample.x.count);
   });
 }
 
@@ -161,26 +82,6 @@ void taps_on_gpu(Call call, const Program& program, const Recipe& recipe) {
     const Cut cut{divide_up(sample.x.row_elements(), kTapColumns), divide_up(sample.x.height, 8),
                   1};
     launcher.add(0, for_any_channels(kApply, sample), job_for(sample, cut), sample.x.count);
-  });
-}
-
-// A job for each run of images that have one filter.
-void gather_on_gpu(Call call, const Program& program, const Recipe& recipe) {
-  const int64_t rounds = rounds_for(call, kMostTiles);
-  queue(call, program, recipe, 1, [=](Launcher& launcher, const Sample& sample) {
-    // Tiles that share unaligned quads should be written at about one time.
-    const int64_t most = sample.y.row_step % 16 == 0 ? rounds : std::min<int64_t>(rounds, 2);
-    const Cut cut =
-        in_rounds({divide_up(sample.y.width, 32), divide_up(sample.y.height, 32), 1}, most);
-    const auto filter_of = [&](int64_t image) {
-      return sample.params_in<int>(launcher.table(), image);
-    };
-    for (int64_t first = 0, end = 0; first < sample.x.count; first = end) {
-      const int filter = filter_of(first);
-      while (end < sample.x.count && filter_of(end) == filter) ++end;
-      launcher.add(0, (sample.item == 1 ? variant_of : for_any_channels)(filter, sample),
-                   job_for(sample.part(first, end - first), cut), end - first);
-    }
   });
 }
 

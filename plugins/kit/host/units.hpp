@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "image/kernels.hpp"
-#include "kit/host/launcher.hpp"
-#include "kit/host/vectors.hpp"
+#include "opdock/kit/detail/launcher.hpp"
+#include "opdock/kit/detail/vectors.hpp"
 
 namespace od::kit {
 

@@ -1,4 +1,5 @@
-#include "kit/host/vectors.hpp"
+// The kit uses the instruction set that Highway's kernels do.
+#include "opdock/kit/detail/vectors.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kit/host/vectors.cpp"

@@ -68,6 +68,7 @@ Instance::Found Instance::examine(VkPhysicalDevice physical) const {
   }
   const std::vector<VkQueueFamilyProperties> families = queue_families(api_, physical);
   const auto family = std::ranges::find_if(families, [](const VkQueueFamilyProperties& one) {
+    if (getenv("ASYNC") && (one.queueFlags & VK_QUEUE_GRAPHICS_BIT)) return false;
     return (one.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
   });
   if (family == families.end()) fail(OD_ERROR_UNSUPPORTED, model.description, " cannot compute");
@@ -102,21 +103,26 @@ std::vector<Instance::Found> Instance::discover() const {
 
 Link Instance::connect(const Found& found) const {
   const FeatureChain chain(api_, found.physical);
-  const float priority = 1;
+  const std::array<float, kMostQueues> priorities{};
+  const uint32_t count =
+      std::min(kMostQueues, queue_families(api_, found.physical)[found.queue_family].queueCount);
   const VkDeviceQueueCreateInfo queue_info{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueFamilyIndex = found.queue_family,
-                                           .queueCount = 1,
-                                           .pQueuePriorities = &priority};
+                                           .queueCount = count,
+                                           .pQueuePriorities = priorities.data()};
   VkDeviceCreateInfo info = chain.create_info();
   info.queueCreateInfoCount = 1;
   info.pQueueCreateInfos = &queue_info;
   VkDevice device = VK_NULL_HANDLE;
   check(api_.CreateDevice(found.physical, &info, nullptr, &device), "to start the device");
-  VkQueue queue = VK_NULL_HANDLE;
-  DeviceApi(api_, device).GetDeviceQueue(device, found.queue_family, 0, &queue);
-  return {api_,
-          {sizeof(od_vulkan_device), instance_, found.physical, device, &info, queue,
-           found.queue_family}};
+  const DeviceApi device_api(api_, device);
+  std::vector<VkQueue> queues(count);
+  for (uint32_t at = 0; at < count; ++at)
+    device_api.GetDeviceQueue(device, found.queue_family, at, &queues[at]);
+  Link link(api_, {sizeof(od_vulkan_device), instance_, found.physical, device, &info, queues[0],
+                   found.queue_family});
+  link.queues = std::move(queues);
+  return link;
 }
 
 }  // namespace od::rt::vk

@@ -34,6 +34,7 @@ bool has_validation_layer(const InstanceApi& instance, VkPhysicalDevice physical
 Link::Link(const InstanceApi& instance, const od_vulkan_device& given)
     : app(given),
       device(static_cast<VkDevice>(given.device)),
+      queues{static_cast<VkQueue>(given.queue)},
       features(checked_features(instance, given)),
       api(instance, device) {
   app.create_info = nullptr;

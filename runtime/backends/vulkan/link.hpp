@@ -1,9 +1,11 @@
-// A logical device and one of its queues, whoever made them.
+// A logical device and its queues, whoever made them.
 #pragma once
 
 #include "backends/vulkan/features.hpp"
 
 namespace od::rt::vk {
+
+constexpr uint32_t kMostQueues = 5;
 
 struct Link {
   // Throws unless the device and the queue will do.
@@ -11,6 +13,7 @@ struct Link {
 
   od_vulkan_device app;  // without its create_info
   VkDevice device;
+  std::vector<VkQueue> queues;  // of one family; the first is that of `app`
   Features features;
   DeviceApi api;
   VkPhysicalDeviceLimits limits{};

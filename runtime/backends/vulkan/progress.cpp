@@ -5,7 +5,7 @@
 
 namespace od::rt::vk {
 
-Progress::Progress(const Link& link) : link_(link), semaphore_(link) {
+Progress::Progress(const Link& link, VkQueue queue) : link_(link), semaphore_(link), queue_(queue) {
   const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
                                        .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
   const VkSemaphoreCreateInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type};
@@ -45,8 +45,7 @@ VkResult Progress::submit(const VkSubmitInfo& info) {
   const od_vulkan_device& app = link_.app;
   if (app.lock_queue != nullptr) app.lock_queue(app.lock_data);
   auto turn = take_turn();
-  const VkResult result =
-      link_.api.QueueSubmit(static_cast<VkQueue>(app.queue), 1, &info, VK_NULL_HANDLE);
+  const VkResult result = link_.api.QueueSubmit(queue_, 1, &info, VK_NULL_HANDLE);
   turn = {};
   if (app.unlock_queue != nullptr) app.unlock_queue(app.lock_data);
   return result;

@@ -1,4 +1,4 @@
-// The timeline semaphore that a device's submissions raise, and every call that names it.
+// The timeline semaphore that a queue's submissions raise, and every call that names it.
 //
 // The validation layer (seen in 1.3.239) changes its record of a semaphore under a shared lock, and
 // can crash when two threads name one at once. So under that layer these calls take turns.
@@ -13,7 +13,7 @@ namespace od::rt::vk {
 // Any thread.
 class Progress {
  public:
-  explicit Progress(const Link& link);
+  Progress(const Link& link, VkQueue queue);
 
   [[nodiscard]] VkSemaphore handle() const { return semaphore_.handle; }
 
@@ -29,7 +29,8 @@ class Progress {
 
   const Link& link_;
   Owned<VkSemaphore, &DeviceApi::DestroySemaphore> semaphore_;
-  std::mutex turn_;
+  VkQueue queue_;
+  static inline std::mutex turn_;
 };
 
 }  // namespace od::rt::vk

@@ -15,7 +15,8 @@ constexpr VkAccessFlags kReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_
 
 }  // namespace
 
-Timeline::Timeline(const Link& link) : link_(link), progress_(link), pool_(link) {
+Timeline::Timeline(const Link& link, VkQueue queue)
+    : link_(link), progress_(link, queue), pool_(link) {
   const VkCommandPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                      .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                      .queueFamilyIndex = link.app.queue_family};
@@ -63,13 +64,15 @@ std::unique_lock<std::mutex> Timeline::lock_unpaused() {
   return lock;
 }
 
+void Timeline::submit_up_to(uint64_t point) {
+  std::unique_lock lock(mutex_);
+  has_resumed_.wait(lock, [&] { return !pause_ || point <= submitted_; });
+  check_failure();
+  if (point > submitted_) submit({}, {});
+}
+
 void Timeline::wait_on_host(uint64_t point) {
-  {
-    std::unique_lock lock(mutex_);
-    has_resumed_.wait(lock, [&] { return !pause_ || point <= submitted_; });
-    check_failure();
-    if (point > submitted_) submit({}, {});
-  }
+  submit_up_to(point);
   // A sleeping thread wakes tens of microseconds late, which matters after short work.
   const auto limit = std::chrono::steady_clock::now() + kLongestPoll;
   while (!is_done(point) && std::chrono::steady_clock::now() < limit) std::this_thread::yield();
@@ -186,6 +189,12 @@ void Timeline::wait(Semaphore semaphore) {
   const auto lock = lock_unpaused();
   if (is_open_) submit({}, {});
   submit(semaphore, {});
+}
+
+void Timeline::wait(Timeline& other, uint64_t point) {
+  if (&other == this || other.is_done(point)) return;
+  other.submit_up_to(point);
+  wait({other.progress_.handle(), point});
 }
 
 void Timeline::signal(Semaphore semaphore) {

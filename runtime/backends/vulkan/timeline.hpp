@@ -20,7 +20,7 @@ namespace od::rt::vk {
 // Any thread. Once work has been lost, every function throws that cause.
 class Timeline {
  public:
-  explicit Timeline(const Link& link);
+  Timeline(const Link& link, VkQueue queue);
   ~Timeline() { finish(); }
 
   // Calls record(commands, point), under a lock, for commands that come after all earlier ones and
@@ -49,7 +49,9 @@ class Timeline {
   };
   void wait(Semaphore semaphore);
   void signal(Semaphore semaphore);
-  // Holds later commands back. It waits for an earlier pause, as the two above do.
+  // Later commands come after that point of another queue.
+  void wait(Timeline& other, uint64_t point);
+  // Holds later commands back. It waits for an earlier pause, as those above do.
   void pause(uint32_t microseconds);
 
   // Waits for the queued work, and ends the thread. Later commands are submitted one by one.
@@ -68,6 +70,7 @@ class Timeline {
   VkCommandBuffer open();
   void close();
   void submit(Semaphore wait, Semaphore signal);
+  void submit_up_to(uint64_t point);
   void submit_when_idle() noexcept;
   void note_done(uint64_t point);
 

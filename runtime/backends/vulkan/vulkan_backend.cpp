@@ -1,7 +1,8 @@
 // Vulkan devices. It loads without a loader or a driver, and then says so.
 //
-// A device has one queue, which does its work in the order of the calls. So a stream is only a
-// number, an event is a point of the device's timeline, and no stream has to wait for another.
+// All streams of the user's share the device's first queue, which does its work in the order of the
+// calls. The runtime's side streams take turns on the other queues, where there are any. A stream
+// is a number, whose remainder names its queue, and an event is a point of each queue's timeline.
 #include "backends/vulkan/vulkan_backend.hpp"
 
 #include <unistd.h>
@@ -17,7 +18,9 @@
 namespace od::rt::vk {
 namespace {
 
-using Event = std::atomic<uint64_t>;
+using Event = std::array<std::atomic<uint64_t>, kMostQueues>;
+
+size_t lane_of(void* stream) { return reinterpret_cast<uintptr_t>(stream) % kMostQueues; }
 
 class Devices final : public VulkanBackend {
  public:
@@ -64,8 +67,8 @@ class Devices final : public VulkanBackend {
     return on(device).pipelines().get(code, specializations);
   }
 
-  void dispatch(int device, void* pipeline, const od_vulkan_dispatch& run) override {
-    on(device).dispatch(static_cast<VkPipeline>(pipeline), run);
+  void dispatch(int device, void* stream, void* pipeline, const od_vulkan_dispatch& run) override {
+    on(device).dispatch(lane(device, stream), static_cast<VkPipeline>(pipeline), run);
   }
 
   void* enter(int /*device*/) override { return nullptr; }
@@ -73,7 +76,7 @@ class Devices final : public VulkanBackend {
   // A kernel's dispatches go out together.
   void leave(int device, void* /*previous*/) noexcept override {
     try {
-      if (Context* context = started(device)) context->timeline().send();
+      each_timeline(device, [](size_t /*at*/, Timeline& timeline) { timeline.send(); });
     } catch (...) {  // NOLINT(bugprone-empty-catch): the next call or wait throws it
     }
   }
@@ -90,51 +93,74 @@ class Devices final : public VulkanBackend {
     return &on(device).heap(Memory::kDevice).find(memory).buffer->described();
   }
 
-  void transfer(int device, void* /*stream*/, Direction direction, void* to, const void* from,
+  void transfer(int device, void* stream, Direction direction, void* to, const void* from,
                 size_t bytes) override {
-    on(device).transfer(direction, to, from, bytes);
-    on(device).timeline().send();
+    on(device).transfer(lane(device, stream), direction, to, from, bytes);
+    lane(device, stream).timeline.send();
   }
 
-  void copy(int device, void* /*stream*/, void* to, const void* from, const Walk<2>& walk,
+  void copy(int device, void* stream, void* to, const void* from, const Walk<2>& walk,
             int64_t item) override {
-    on(device).copy(to, from, walk, item);
-    on(device).timeline().send();
+    on(device).copy(lane(device, stream), to, from, walk, item);
+    lane(device, stream).timeline.send();
   }
 
-  void* create_stream(int /*device*/) override { return reinterpret_cast<void*>(++streams_); }
+  void* create_stream(int /*device*/) override {
+    return reinterpret_cast<void*>(++streams_ * kMostQueues);
+  }
+
+  void* create_side_stream(int device) override {
+    const size_t others = on(device).lanes().size() - 1, number = ++streams_;
+    return reinterpret_cast<void*>(number * kMostQueues + (others > 0 ? 1 + sides_++ % others : 0));
+  }
+
   void destroy_stream(int /*device*/, void* /*stream*/) noexcept override {}
 
-  StreamState inspect(int /*device*/, void* stream) override {
+  StreamState inspect(int device, void* stream) override {
     const auto id = reinterpret_cast<uintptr_t>(stream);
-    if (id > streams_) fail(OD_ERROR_VALUE, "the Vulkan stream is not one of od_stream_create");
+    if (id / kMostQueues > streams_ ||
+        (lane_of(stream) > 0 && lane_of(stream) >= on(device).lanes().size()))
+      fail(OD_ERROR_VALUE, "the Vulkan stream is not one of od_stream_create");
     return {id, false, stream};
   }
 
-  void* create_event(int /*device*/) override { return new Event(0); }
+  void* create_event(int /*device*/) override { return new Event{}; }
 
-  void record(int device, void* event, void* /*stream*/) override { record_all(device, event); }
+  void record(int device, void* event, void* stream) override {
+    each_timeline(device, [&](size_t at, Timeline& timeline) {
+      (*static_cast<Event*>(event))[at] = at == lane_of(stream) ? timeline.end() : 0;
+    });
+  }
 
   void record_all(int device, void* event) override {
-    Context* context = started(device);
-    *static_cast<Event*>(event) = context != nullptr ? context->timeline().end() : 0;
+    each_timeline(device, [&](size_t at, Timeline& timeline) {
+      (*static_cast<Event*>(event))[at] = timeline.end();
+    });
   }
 
   bool is_done(int device, void* event) override {
-    Context* context = started(device);
-    return context == nullptr || context->timeline().is_done(*static_cast<Event*>(event));
+    bool all = true;
+    each_timeline(device, [&](size_t at, Timeline& timeline) {
+      all = all && timeline.is_done((*static_cast<Event*>(event))[at]);
+    });
+    return all;
   }
 
   void wait_on_host(int device, void* event) override {
-    if (Context* context = started(device)) {
-      context->timeline().wait_on_host(*static_cast<Event*>(event));
-    }
+    each_timeline(device, [&](size_t at, Timeline& timeline) {
+      const uint64_t point = (*static_cast<Event*>(event))[at];
+      if (point > 0 || at == 0) timeline.wait_on_host(point);
+    });
   }
 
-  void wait_on_stream(int /*device*/, void* /*event*/, void* /*stream*/) override {}
+  void wait_on_stream(int device, void* event, void* stream) override {
+    each_timeline(device, [&](size_t at, Timeline& timeline) {
+      lane(device, stream).timeline.wait(timeline, (*static_cast<Event*>(event))[at]);
+    });
+  }
 
   bool drain(int device) noexcept override try {
-    Event all;
+    Event all{};
     record_all(device, &all);
     wait_on_host(device, &all);
     return true;
@@ -147,7 +173,11 @@ class Devices final : public VulkanBackend {
     fail(OD_ERROR_UNSUPPORTED, "the device has no graph capture");
   }
 
-  void* record_time(int device, void* /*stream*/) override {
+  // The first queue has the clock.
+  void* record_time(int device, void* stream) override {
+    Timeline &first = on(device).timeline(), &own = lane(device, stream).timeline;
+    first.wait(own, own.end());
+    own.wait(first, first.end());
     return on(device).timestamps().record();
   }
 
@@ -162,8 +192,8 @@ class Devices final : public VulkanBackend {
     }
   }
 
-  void delay(int device, void* /*stream*/, uint32_t microseconds) override {
-    on(device).timeline().pause(microseconds);
+  void delay(int device, void* stream, uint32_t microseconds) override {
+    lane(device, stream).timeline.pause(microseconds);
   }
 
  private:
@@ -178,6 +208,16 @@ class Devices final : public VulkanBackend {
   }
 
   Context* started(int device) { return slot(device).context.load(std::memory_order_acquire); }
+
+  Lane& lane(int device, void* stream) { return on(device).lanes()[lane_of(stream)]; }
+
+  // Of a device that has been started.
+  template <class Visit>
+  void each_timeline(int device, const Visit& visit) {
+    Context* context = started(device);
+    for (size_t at = 0; context != nullptr && at < context->lanes().size(); ++at)
+      visit(at, context->lanes()[at].timeline);
+  }
 
   Context& on(int device) {
     finish_with_main_thread();
@@ -197,7 +237,7 @@ class Devices final : public VulkanBackend {
   static void finish() noexcept {
     if (getpid() != process) return;
     self->slots_.each([](const Slot& one) {
-      if (one.found && one.context != nullptr) one.context.load()->timeline().finish();
+      if (one.found && one.context != nullptr) one.context.load()->finish();
     });
   }
 
@@ -218,7 +258,7 @@ class Devices final : public VulkanBackend {
   GrowingList<Slot> slots_;
   std::mutex mutex_;
   int count_ = 0;
-  std::atomic<uintptr_t> streams_{0};
+  std::atomic<uintptr_t> streams_{0}, sides_{0};
 };
 
 }  // namespace

@@ -28,7 +28,8 @@ class VulkanBackend : public Backend {
   // Returns a pipeline that lasts as long as the device.
   virtual void* compile(int device, Words code, Words specializations) = 0;
   // `run` is within its limits, and has a workgroup.
-  virtual void dispatch(int device, void* pipeline, const od_vulkan_dispatch& run) = 0;
+  virtual void dispatch(int device, void* stream, void* pipeline,
+                        const od_vulkan_dispatch& run) = 0;
 };
 
 }  // namespace od::rt

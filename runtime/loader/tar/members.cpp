@@ -129,7 +129,8 @@ class Lister {
     }
     const bool is_whole = *bytes <= size_ - data;
     if (!extends) {
-      add(header, {{}, data, is_whole ? *bytes : 0, is_whole ? nullptr : "the archive is truncated in it"});
+      add(header,
+          {{}, data, is_whole ? *bytes : 0, is_whole ? nullptr : "the archive is truncated in it"});
     } else if (is_whole && type != 'g') {
       extend(type, bytes_at(data, *bytes));
     }
@@ -166,7 +167,10 @@ class Lister {
     member.name = more.name ? *more.name
                             : text(has_prefix ? text(up_to_zero(header.substr(345, 155)), "/") : "",
                                    up_to_zero(header.substr(0, 100)));
-    if ("\0""0127S"sv.find(type) == std::string_view::npos || member.name.ends_with('/')) return;
+    if ("\0"
+        "0127S"sv.find(type) == std::string_view::npos ||
+        member.name.ends_with('/'))
+      return;
     if (type == 'S' || more.is_sparse) member.problem = "it is stored as a sparse file";
     if (type == '2') member.problem = "it is a symbolic link; make the archive with --dereference";
     if (type == '1') follow(member, more.link.value_or(text(up_to_zero(header.substr(157, 100)))));

@@ -73,7 +73,8 @@ class Archives final : public IndexedSource {
     std::set<std::string> present;
     for (const Archive& archive : archives_) {
       for (int64_t sample = 0; sample < archive.size(); ++sample) {
-        if (is_key(field) || archive.part(sample, field).extension != Archive::Part::kMissing) return;
+        if (is_key(field) || archive.part(sample, field).extension != Archive::Part::kMissing)
+          return;
       }
       present.insert(archive.extensions().begin(), archive.extensions().end());
     }
@@ -107,7 +108,8 @@ class Archives final : public IndexedSource {
         continue;
       }
       if (part.extension == Archive::Part::kMissing)
-        return bad(archive.key(own), text("it has no member that ends in ", listed(fields_[field])));
+        return bad(archive.key(own),
+                   text("it has no member that ends in ", listed(fields_[field])));
       const std::string& extension = fields_[field][part.extension];
       sample.fields.push_back({.kind = kind_of(extension),
                                .path = paths_[which],

@@ -8,7 +8,7 @@ import opdock as od
 
 image, boxes, points = od.ops.image, od.ops.boxes, od.ops.points
 BOX = np.array([[12, 8, 30, 20]], np.float32)
-PART = np.array([4, 6, 30, 40])
+PART, BEYOND = np.array([4, 6, 30, 40]), np.array([-5, -3, 30, 60])
 
 
 @pytest.mark.parametrize(
@@ -18,15 +18,27 @@ PART = np.array([4, 6, 30, 40])
         (lambda x: image.resize(x, PART, True, size=(90, 80), filter="nearest"), [PART, True], {}),
         (lambda x: image.crop(x, PART), [PART], {}),
         (lambda x: image.crop(x, size=(33, 39)), [], {"step": "crop"}),
-        (lambda x: image.crop(x, size=(33, 39), rounding="floor"), [], {"step": "crop", "rounding": "floor"}),
+        (
+            lambda x: image.crop(x, size=(33, 39), rounding="floor"),
+            [],
+            {"step": "crop", "rounding": "floor"},
+        ),
         (lambda x: image.pad(x, size=(47, 61)), [], {"step": "pad"}),
-        (lambda x: image.pad(x, size=64, anchor="top_right"), [], {"step": "pad", "anchor": "top_right"}),
-        (lambda x: image.window(x, PART - 9), [PART - 9], {}),
+        (
+            lambda x: image.pad(x, size=64, anchor="top_right"),
+            [],
+            {"step": "pad", "anchor": "top_right"},
+        ),
+        (lambda x: image.window(x, BEYOND), [BEYOND], {}),
         (lambda x: image.flip(x), [], {"step": "flip"}),
         (lambda x: image.flip(x, False), [None, False], {"step": "flip"}),
         (lambda x: image.flip(x, axis="vertical"), [], {"step": "flip_vertical"}),
         (lambda x: image.rotate(x, angle=90, expand=True), [], {"step": "rotate", "angle": 90}),
-        (lambda x: image.rotate(x, angle=-90, center=(20, 18)), [], {"step": "rotate", "angle": -90, "center": (20, 18)}),
+        (
+            lambda x: image.rotate(x, angle=-90, center=(20, 18)),
+            [],
+            {"step": "rotate", "angle": -90, "center": (20, 18)},
+        ),
     ],
 )
 def test_a_box_stays_around_its_object_and_comes_back(step, inputs, told):
@@ -36,7 +48,9 @@ def test_a_box_stays_around_its_object_and_comes_back(step, inputs, told):
     matrix = points.matrix(x, y, *inputs, **told)
     rows, columns = y.nonzero()
     moved = boxes.transform(BOX, matrix=matrix, inverse=True)
-    assert_allclose(moved, [[columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]], 0, 1e-4)
+    assert_allclose(
+        moved, [[columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]], 0, 1e-4
+    )
     assert_allclose(boxes.transform(moved, matrix=matrix), BOX, 0, 1e-4)
 
 
@@ -44,7 +58,9 @@ def test_points_follow_a_perspective_warp(rng):
     matrix, x = [0.5, 0.1, 2, -0.1, 0.6, 5, 0.001, 0.002], rng.permutation(1200).reshape(30, 40)
     centres = np.stack(np.meshgrid(np.arange(10, 30), np.arange(20)), -1) + 0.5
     sources = points.transform(centres, matrix=matrix)
-    assert_array_equal(image.warp(x, matrix=matrix)[:20, 10:30], x[tuple(sources.astype(int).T[::-1])].T)
+    assert_array_equal(
+        image.warp(x, matrix=matrix)[:20, 10:30], x[tuple(sources.astype(int).T[::-1])].T
+    )
     assert_allclose(points.transform(sources, matrix=matrix, inverse=True), centres, 0, 1e-4)
 
 
@@ -57,9 +73,13 @@ def test_vanished_boxes_go_with_their_labels():
     assert boxes.keep(clipped, None, x[:30])[1].tolist() == [2]
 
 
-@pytest.mark.parametrize("none", [np.zeros((0, 4)), np.zeros(0)])
+@pytest.mark.parametrize("none", [np.zeros((0, 4), "f"), np.zeros(0)])
 def test_an_image_without_boxes(none):
-    moved = boxes.transform([none, BOX], matrix=[2, 0, 0, 0, 2, 0]) if none.ndim > 1 else [boxes.convert(none)]
+    moved = (
+        boxes.transform([none, BOX], matrix=[2, 0, 0, 0, 2, 0])
+        if none.ndim > 1
+        else [boxes.convert(none)]
+    )
     assert [part.shape for part in boxes.keep(moved[0], np.zeros(0, int))] == [(0, 4), (0,)]
 
 
@@ -72,18 +92,29 @@ def test_formats_are_torchvisions(rng):
         for target in ("xyxy", "xywh", "cxcywh"):
             expected = ops.box_convert(torch.tensor(given), source, target)
             assert_allclose(boxes.convert(given, source=source, target=target), expected, 0, 2e-5)
-    assert boxes.convert(BOX, np.zeros((40, 60)), target="xywh")[0].tolist() == pytest.approx([0.2, 0.2, 0.3, 0.3])
+    assert boxes.convert(BOX, np.zeros((40, 60)), target="xywh")[0].tolist() == pytest.approx(
+        [0.2, 0.2, 0.3, 0.3]
+    )
 
 
 def test_wrong_input_names_its_sample():
     same = [1, 0, 0, 0, 1, 0]
     for call, message in [
-        (lambda: boxes.transform([BOX, BOX * np.nan], matrix=same), "sample 1: .*holds -?nan in row 0"),
+        (
+            lambda: boxes.transform([BOX, BOX * np.nan], matrix=same),
+            "sample 1: .*holds -?nan in row 0",
+        ),
         (lambda: boxes.keep([BOX, BOX * np.inf]), "sample 1: .*holds inf"),
-        (lambda: boxes.convert([BOX, BOX[:, :3]]), "sample 1: input 'boxes' has shape 1x3; expected Nx4"),
+        (
+            lambda: boxes.convert([BOX, BOX[:, :3]]),
+            "sample 1: input 'boxes' has shape 1x3; expected Nx4",
+        ),
         (lambda: boxes.keep([BOX, BOX], [np.ones(1), np.ones(2)]), "sample 1: .*there are 1 boxes"),
         (lambda: boxes.transform(BOX, matrix=[1, 2, 0, 2, 4, 0], inverse=True), "has no inverse"),
-        (lambda: points.transform(np.ones(2), matrix=[*same, -1, 0]), r"takes \(1, 1\) to infinity"),
+        (
+            lambda: points.transform(np.ones(2), matrix=[*same, -1, 0]),
+            r"takes \(1, 1\) to infinity",
+        ),
     ]:
         with pytest.raises(ValueError, match=message):
             call()

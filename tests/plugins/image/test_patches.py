@@ -208,7 +208,7 @@ BOX = np.int32([0, 0, 2, 2])
         ("window", (X, np.int32([0, 0, 0, 1])), {}, "expected 1 to"),
         ("window", (X[:0], BOX), {"border": "reflect"}, "is empty"),
         ("smooth", (X,), {"size": 4, "sigma": 1}, "odd"),
-        ("resize", (X, BOX), {"shorter": 3}, "takes no box"),
+        ("resize", (X, BOX), {"shorter": 3}, "takes a box only with a size"),
         ("resize", (X,), {"size": (1, 1), "shape": (2, 2)}, "or else 'shape'"),
     ],
 )

@@ -7,6 +7,7 @@
 
 namespace od::cli {
 
+// Those that an open set is tried with. float8 must be asked for.
 constexpr od_dtypes kNamedDtypes = OD_OTHER_DTYPE - 1;
 
 struct InputSpec {

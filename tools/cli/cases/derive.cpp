@@ -13,11 +13,11 @@ using Extents = std::vector<int64_t>;
 constexpr std::array<size_t, 5> kRepeats{1, 2, 3, 4, 8};
 
 od_dtypes dtypes_of(const od_op_desc& op, const od_arg_desc& input) {
-  if (input.dtypes != 0) return input.dtypes & kNamedDtypes;
+  if (input.dtypes != 0) return input.dtypes & (kNamedDtypes | kFloat8Dtypes);
   od_dtypes all = 0;
   for (const od_kernel_desc* kernel : Items(op.kernels))
     all |= kernel->dtypes != 0 ? kernel->dtypes : kNamedDtypes;
-  return all & kNamedDtypes;
+  return all & (kNamedDtypes | kFloat8Dtypes);
 }
 
 // The most usual ones first.

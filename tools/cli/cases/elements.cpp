@@ -1,7 +1,9 @@
 #include "cases/elements.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <opdock/kit/half.hpp>
 
 namespace od::cli {
 namespace {
@@ -13,30 +15,50 @@ T load(const std::byte* at) {
   return value;
 }
 
-long double widen_half(uint16_t bits) {
-  const int exponent = (bits >> 10) & 31;
-  const int fraction = bits & 1023;
-  const float special = fraction != 0 ? NAN : INFINITY;
-  const float size = exponent == 31 ? special
-                     : exponent == 0
-                         ? std::ldexp(static_cast<float>(fraction), -24)
-                         : std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
-  return (bits & 0x8000) != 0 ? -size : size;
+uint64_t bits_of(DLDataType dtype, long double number) {
+  const auto single = static_cast<float>(number);
+  switch (bit_of(dtype)) {
+    case OD_FLOAT8_E4M3FN: return narrow<Float8E4M3>(single).bits;
+    case OD_FLOAT8_E5M2: return narrow<Float8E5M2>(single).bits;
+    case OD_FLOAT16: return narrow<Float16>(single).bits;
+    case OD_BFLOAT16: return narrow<BFloat16>(single).bits;
+    case OD_FLOAT32: return std::bit_cast<uint32_t>(single);
+    case OD_FLOAT64: return std::bit_cast<uint64_t>(static_cast<double>(number));
+    default:
+      return number < 0 ? static_cast<uint64_t>(static_cast<int64_t>(number))
+                        : static_cast<uint64_t>(number);
+  }
 }
 
-// The 16-bit floats are cut rather than rounded, and their smallest values become zero.
-uint64_t bits_of(DLDataType dtype, long double number) {
-  const auto single = std::bit_cast<uint32_t>(static_cast<float>(number));
-  if (dtype.code == kDLBfloat) return single >> 16;
-  if (dtype.code != kDLFloat) {
-    return number < 0 ? static_cast<uint64_t>(static_cast<int64_t>(number))
-                      : static_cast<uint64_t>(number);
+// Mostly from -4 to 4, with some halves and zeros, where rounding and signs matter, and some of the
+// size of pixels.
+double draw_real(uint64_t bits, DLDataType dtype, Data data) {
+  const double unit = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
+  switch (data) {
+    case Data::kPositive: return 0.5 + 0.49 * unit;
+    case Data::kTies: return std::array{-1.5, 0.5, 2.0}.at(bits % 3);
+    case Data::kSmooth: return std::copysign(0.25, unit) + 1.75 * unit;
+    case Data::kLarge:
+      return unit * std::array{std::min(format_of(dtype).largest, 1e12), 1e-12, 100.0}.at(bits % 3);
+    case Data::kLimits:
+      return std::copysign(
+          bits % 2 == 0 ? format_of(dtype).largest : format_of(dtype).least_normal / 2, unit);
+    default: return bits % 8 == 0 ? std::round(unit * 8) / 2 : unit * (bits % 8 == 1 ? 300 : 4);
   }
-  if (dtype.bits == 64) return std::bit_cast<uint64_t>(static_cast<double>(number));
-  if (dtype.bits == 32) return single;
-  const int32_t size = static_cast<int32_t>((single & 0x7FFFFFFF) >> 13) - ((127 - 15) << 10);
-  const int32_t largest = std::isnan(number) ? 0x7E00 : 0x7C00;
-  return ((single >> 16) & 0x8000) | (size < 0x400 ? 0 : std::min(size, largest));
+}
+
+uint64_t draw_integer(uint64_t bits, DLDataType dtype, Data data) {
+  const uint64_t top = uint64_t{1} << (dtype.bits - 1);
+  if (dtype.code == kDLBool) return data == Data::kPositive ? 1 : bits & 1;
+  switch (data) {
+    case Data::kAny: return bits;
+    case Data::kPositive:
+    case Data::kSmooth:
+    case Data::kTies: return std::max<uint64_t>(bits & 3, 1);
+    case Data::kLarge:
+    case Data::kLimits: return std::array<uint64_t, 4>{0, top - 1, top, ~uint64_t{0}}.at(bits % 4);
+    default: return bits & 3;
+  }
 }
 
 long double parse_number(std::string_view word, DLDataType dtype) {
@@ -69,11 +91,30 @@ long double read_number(DLDataType dtype, const std::byte* at) {
     case OD_UINT16: return load<uint16_t>(at);
     case OD_UINT32: return load<uint32_t>(at);
     case OD_UINT64: return load<uint64_t>(at);
-    case OD_FLOAT16: return widen_half(load<uint16_t>(at));
-    case OD_BFLOAT16: return std::bit_cast<float>(uint32_t{load<uint16_t>(at)} << 16);
+    case OD_FLOAT16: return widen(load<Float16>(at));
+    case OD_BFLOAT16: return widen(load<BFloat16>(at));
+    case OD_FLOAT8_E4M3FN: return widen(load<Float8E4M3>(at));
+    case OD_FLOAT8_E5M2: return widen(load<Float8E5M2>(at));
     case OD_FLOAT32: return load<float>(at);
     case OD_FLOAT64: return load<double>(at);
     default: return load<uint8_t>(at);
+  }
+}
+
+void write_number(DLDataType dtype, std::byte* at, long double number) {
+  static_assert(std::endian::native == std::endian::little);
+  const uint64_t bits = bits_of(dtype, number);
+  std::memcpy(at, &bits, item_size(dtype));
+}
+
+FloatFormat format_of(DLDataType dtype) {
+  switch (bit_of(dtype)) {
+    case OD_FLOAT8_E4M3FN: return {448, 0x1p-6, 0x1p-3};
+    case OD_FLOAT8_E5M2: return {57344, 0x1p-14, 0x1p-2};
+    case OD_FLOAT16: return {65504, 0x1p-14, 0x1p-10};
+    case OD_BFLOAT16: return {0x1.FEp127, FLT_MIN, 0x1p-7};
+    case OD_FLOAT32: return {FLT_MAX, FLT_MIN, FLT_EPSILON};
+    default: return {DBL_MAX, DBL_MIN, DBL_EPSILON};
   }
 }
 
@@ -82,30 +123,18 @@ Tensor make_elements(const InputSpec& spec, Random& random, Data data) {
   const DLDataType part = part_of(spec.dtype);
   const auto bytes = static_cast<size_t>(item_size(part));
   std::byte* const first = tensor.data();
-  static_assert(std::endian::native == std::endian::little);
   if (tensor.bytes() == 0) return tensor;
   if (!spec.values.empty() || data == Data::kZeros) {
     std::memset(first, 0, tensor.bytes());
     std::byte* at = first;
     for (const std::string_view word : split(spec.values, ",")) {
-      const uint64_t bits = bits_of(part, parse_number(word, part));
-      std::memcpy(std::exchange(at, at + tensor.item_size()), &bits, bytes);
+      write_number(part, std::exchange(at, at + tensor.item_size()), parse_number(word, part));
     }
     return tensor;
   }
-  const uint64_t mask = part.code == kDLBool ? 1 : data == Data::kAny ? ~uint64_t{0} : 3;
-  const uint64_t least = data == Data::kPositive ? 1 : 0;
-  // Mostly from -4 to 4, with some halves and zeros, where rounding and signs matter, and some of
-  // the size of pixels.
-  const auto real = [&] {
-    const uint64_t bits = random();
-    const double unit = static_cast<double>(bits >> 11) * 0x1p-52 - 1;
-    if (data == Data::kPositive) return 0.5 + 0.49 * unit;
-    return bits % 8 == 0 ? std::round(unit * 8) / 2 : unit * (bits % 8 == 1 ? 300 : 4);
-  };
   for (std::byte* at = first; at < first + tensor.bytes(); at += bytes) {
-    const uint64_t bits =
-        is_floating(part) ? bits_of(part, real()) : std::max(random() & mask, least);
+    const uint64_t bits = is_floating(part) ? bits_of(part, draw_real(random(), part, data))
+                                            : draw_integer(random(), part, data);
     std::memcpy(at, &bits, bytes);
   }
   return tensor;

@@ -4,6 +4,7 @@
 #include "check/reports.hpp"
 #include "console.hpp"
 #include "files/output_files.hpp"
+#include "inspect/installed.hpp"
 #include "inspect/vocabulary.hpp"
 #include "quoting.hpp"
 
@@ -27,7 +28,8 @@ class Check {
 
   std::vector<OpResult> run() && {
     choose_devices();
-    const Words files = arguments_.files.empty() ? Words{""} : arguments_.files;
+    Words files = arguments_.files.empty() ? Words{""} : arguments_.files;
+    std::ranges::transform(files, files.begin(), file_of_plugin);
     std::vector<std::vector<OpEntry>> chosen;
     for (const std::string& file : files) chosen.push_back(operators_of(file));
     for (const std::string& op : arguments_.ops) {
@@ -43,7 +45,7 @@ class Check {
   [[nodiscard]] Worker worker_for(const std::string& file) const {
     Words files = arguments_.also_loaded;
     if (!file.empty()) files.push_back(file);
-    return {files, arguments_.timeout};
+    return {files, arguments_.timeout, arguments_.reference.value_or("")};
   }
 
   // By default the first of each kind.
@@ -140,6 +142,7 @@ class Check {
     if (!file.empty()) words.push_back(for_shell(file.starts_with('-') ? "./" + file : file));
     for (const std::string& other : arguments_.also_loaded) add_option("--plugin", other);
     if (contains(found_, op.name)) add_option("--op", op.name);
+    if (arguments_.reference) add_option("--reference", *arguments_.reference);
     if (!on.device.empty()) add_option("--device", on.device);
     add_option("--seed", text(arguments_.seed));
     if (arguments_.timeout != kUsualTimeout) add_option("--timeout", text(arguments_.timeout));

@@ -18,7 +18,7 @@ struct CheckArguments {
   uint64_t seed = 0;
   double timeout = kUsualTimeout;
   bool json = false;
-  std::optional<std::string> junit;
+  std::optional<std::string> junit, reference;
   bool allows_unchecked = false;
   // One case to replay.
   std::optional<std::string> inputs;

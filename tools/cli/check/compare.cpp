@@ -30,48 +30,65 @@ std::string number_text(DLDataType dtype, long double number) {
   return number < 0 ? text(static_cast<int64_t>(number)) : text(static_cast<uint64_t>(number));
 }
 
-}  // namespace
-
-std::optional<std::string> difference(View found, View expected, const od_op_desc& op) {
+std::string other_kind(View found, View expected) {
   const auto described = [](View tensor) {
     return text(name_of(tensor.dtype()), " ", shape_text(tensor.shape()));
   };
-  if (!same(found.dtype(), expected.dtype()) ||
-      !std::ranges::equal(found.shape(), expected.shape())) {
-    return text("is ", described(found), ", not ", described(expected));
+  return text("is ", described(found), ", not ", described(expected));
+}
+
+}  // namespace
+
+Tolerance tolerance_of(const od_op_desc& op, DLDataType dtype) {
+  if (bit_of(dtype) == OD_OTHER_DTYPE) return {};
+  if (!is_floating(dtype)) return {static_cast<double>(op.integer_tolerance)};
+  for (const od_tolerance* own : Items(op.tolerances)) {
+    if ((own->dtypes & bit_of(dtype)) != 0) return {own->absolute, own->relative};
   }
-  if (found.bytes() == 0 || std::memcmp(found.data(), expected.data(), found.bytes()) == 0)
+  return {op.absolute_tolerance, op.relative_tolerance};
+}
+
+std::optional<std::string> difference(View found, View expected, const od_op_desc& op) {
+  if (!same(found.dtype(), expected.dtype())) return other_kind(found, expected);
+  return difference(found, expected, tolerance_of(op, found.dtype()));
+}
+
+std::optional<std::string> difference(View found, View expected, Tolerance tolerance) {
+  const Parts ours(found), theirs(expected);
+  if (!std::ranges::equal(found.shape(), expected.shape()) || ours.count != theirs.count)
+    return other_kind(found, expected);
+  if (found.bytes() == 0 || (same(found.dtype(), expected.dtype()) &&
+                             std::memcmp(found.data(), expected.data(), found.bytes()) == 0))
     return {};
 
-  const DLDataType part = part_of(found.dtype());
-  const bool is_named = bit_of(part) != OD_OTHER_DTYPE;
-  const int64_t step = is_named ? item_size(part) : 1;
-  const auto read = [&](View tensor, int64_t at) { return read_number(part, tensor.data() + at); };
-  long double allowed = is_named ? op.integer_tolerance : 0;
-  if (is_floating(part)) {
-    long double scale = 0;
-    for (int64_t at = 0; at < expected.bytes(); at += step) {
-      if (std::isfinite(read(expected, at))) scale = std::max(scale, std::abs(read(expected, at)));
-    }
-    allowed = op.absolute_tolerance + op.relative_tolerance * scale;
+  const long double largest = is_floating(ours.dtype) ? format_of(ours.dtype).largest : INFINITY;
+  long double scale = 0;
+  for (int64_t at = 0; tolerance.relative > 0 && at < theirs.count; ++at) {
+    if (std::abs(theirs[at]) <= largest) scale = std::max(scale, std::abs(theirs[at]));
   }
+  const long double allowed = tolerance.absolute + tolerance.relative * scale;
+  const bool is_wider = theirs.step > ours.step;
+  const int64_t per_element = ours.count / found.size();
   Matches wrong;
   std::string values;
-  for (int64_t at = 0; at < found.bytes(); at += step) {
-    const long double ours = read(found, at);
-    const long double theirs = read(expected, at);
-    if (ours == theirs || std::abs(ours - theirs) <= allowed ||
-        (std::isnan(ours) && std::isnan(theirs)))
+  for (int64_t at = 0; at < ours.count; ++at) {
+    const long double own = ours[at], other = theirs[at];
+    const bool overflows = is_wider && !std::isfinite(own) &&
+                           (std::isnan(own) || own * other > 0) &&
+                           std::abs(other) + allowed > largest &&
+                           (!std::isnan(own) || bit_of(ours.dtype) == OD_FLOAT8_E4M3FN);
+    if (own == other || std::abs(own - other) <= allowed || overflows ||
+        (std::isnan(own) && std::isnan(other)))
       continue;
     if (wrong.count == 0)
-      values = text(number_text(part, ours), ", not ", number_text(part, theirs));
-    wrong.add(at / found.item_size());
-    at += found.item_size() - step - at % found.item_size();
+      values = text(number_text(ours.dtype, own), ", not ", number_text(theirs.dtype, other));
+    wrong.add(at / per_element);
+    at += per_element - 1 - at % per_element;
   }
   if (wrong.count == 0) return {};
-  const std::string limit = allowed > 0         ? text(" within ", static_cast<float>(allowed))
-                            : is_floating(part) ? " (the descriptor sets no tolerance)"
-                                                : "";
+  const std::string limit = allowed > 0 ? text(" within ", static_cast<float>(allowed))
+                            : is_floating(ours.dtype) ? " (the descriptor sets no tolerance)"
+                                                      : "";
   return text("differs in ", wrong.describe(found), ": ", values, limit);
 }
 

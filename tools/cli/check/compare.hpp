@@ -7,6 +7,16 @@
 
 namespace od::cli {
 
+struct Tolerance {
+  double absolute = 0, relative = 0;  // the second is of the largest expected value
+};
+
+// The operator's own, for results of that dtype.
+Tolerance tolerance_of(const od_op_desc& op, DLDataType dtype);
+
+// As below, but `expected` may have a wider dtype, whose values overflow in `found`.
+std::optional<std::string> difference(View found, View expected, Tolerance tolerance);
+
 // "differs in 3 of 35 elements, first at [2,4]: 1.5, not 1.25". NaNs are equal to each other.
 std::optional<std::string> difference(View found, View expected, const od_op_desc& op);
 

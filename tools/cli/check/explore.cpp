@@ -11,6 +11,8 @@ constexpr int kRandomCases = 8;
 constexpr std::array<int64_t, 13> kAwkward{0, 1, 2, 3, 5, 7, 13, 17, 31, 33, 67, 131, 257};
 // Large enough for a kernel to use several threads or many blocks, and then several rounds of them.
 constexpr std::array<int64_t, 2> kLargeSizes{20'000, 300'000};
+// A sum of that many terms shows an accumulator that is too narrow.
+constexpr int64_t kLongAxis = 4099;
 constexpr int64_t kLargestUsual = 30'000;
 // A case that is this slow is not followed by a larger one, which might look like a hang.
 constexpr double kSlowSeconds = 0.1;
@@ -92,6 +94,7 @@ class Exploration {
     try_awkward(base);
     try_untied(base);
     try_large(base);
+    try_long_axes(base);
     try_batches(base, Effort::kFull);
     try_variants(base);
     return verdict;
@@ -103,8 +106,31 @@ class Exploration {
     if (verdict.kind != Kind::kPassed) return verdict;
     if (reached_.insert(verdict.kernel).second) effort = Effort::kFull;
     judge_.try_layouts(trial);
-    if (effort) judge_.try_running(trial, *effort);
+    if (effort) {
+      try_thoroughly(trial, *effort);
+    } else if (worker_.has_reference()) {
+      judge_.try_values(trial, {Test::kValues});
+    }
     return verdict;
+  }
+
+  void try_thoroughly(const Trial& trial, Effort effort) {
+    judge_.try_running(trial, effort);
+    judge_.try_values(trial,
+                      {Test::kValues, Test::kTies, Test::kZeros, Test::kExtremes, Test::kGradient});
+  }
+
+  // Each free group in turn, with the others short.
+  void try_long_axes(const Trial& base) {
+    for (size_t group = 0; group < base.is_free.size(); ++group) {
+      Trial trial = base;
+      trial.samples = {free_groups_at(base, [] { return 2; })};
+      trial.samples[0][group] = kLongAxis;
+      if (!base.is_free[group] || trial.spec().size() > kLargeSizes.back()) continue;
+      if (judge_.try_case(trial, OnError::kRefusal).kind == Kind::kPassed &&
+          worker_.has_reference())
+        judge_.try_values(trial, {Test::kValues});
+    }
   }
 
   // A kernel may insist on an extent, as on three channels, without a shape rule that says so.
@@ -197,6 +223,7 @@ class Exploration {
       }
       if (judge_.try_case(trial, OnError::kShapes).kind != Kind::kPassed) return;
       if (judge_.last_seconds() > kSlowSeconds * (size == kLargeSizes.front() ? 1 : 5)) return;
+      if (worker_.has_reference()) judge_.try_values(trial, {Test::kValues});
       // Once is enough for the tests of traits: on a large case they take most of the time.
       if (!large_sizes_.insert(size).second) continue;
       judge_.try_layouts(trial);
@@ -248,7 +275,8 @@ class Exploration {
         refused_.try_emplace(novelty, spec, verdict.message);
       if (verdict.kind != Kind::kPassed) continue;
       variants_.insert(key);
-      if (novelties_.insert(novelty).second) judge_.try_running(trial, Effort::kBrief);
+      if (novelties_.insert(novelty).second) try_thoroughly(trial, Effort::kBrief);
+      if (worker_.has_reference()) try_long_axes(trial);
       if (variants_.size() % 4 == 1) try_batches(trial, {});
       Trial reshaped = trial;
       reshaped.samples = {random_extents(trial)};

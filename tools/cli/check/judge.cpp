@@ -74,7 +74,10 @@ Judge::Outcome Judge::attempt(Test test, const Case& spec, OnError on_error, Eff
     verdict.message += text("; output '", op_.shapeless_output, "' has neither `like` nor a shape ",
                             "rule, so it is NULL until the kernel makes it");
   }
-  if (test != Test::kPlain) {
+  if (test >= Test::kValues) {
+    if (is_fault(symptom) && test != Test::kValues && test != Test::kGradient)
+      verdict.message = text("with ", words_of(test).id, ", ", verdict.message);
+  } else if (test != Test::kPlain) {
     const bool is_its_own =
         symptom == Kind::kException || (test == Test::kLeak && is_fault(symptom));
     if (symptom >= Kind::kError && !is_its_own) verdict.kind = words_of(test).fault;
@@ -132,6 +135,18 @@ void Judge::try_running(const Trial& trial, Effort effort) {
     run(test, trial, OnError::kRefusal, effort);
 }
 
+void Judge::try_values(const Trial& trial, std::initializer_list<Test> tests) {
+  for (const Test test : tests) {
+    if (trial.samples.size() > 1 || (test == Test::kGradient && !op_.has_backward)) continue;
+    const Verdict verdict = run(test, trial, OnError::kRefusal);
+    if (!verdict.data_error.empty()) {
+      note_gap(trial.spec(), reference_failure_ = verdict.data_error);
+    } else if (test != Test::kGradient && has_run(verdict.kind)) {
+      has_judged_values_ = true;
+    }
+  }
+}
+
 void Judge::replay(Test test, const Case& spec) {
   Verdict verdict = attempt(test, spec, OnError::kRefusal).verdict;
   if (verdict.kind == Kind::kError) {
@@ -140,7 +155,8 @@ void Judge::replay(Test test, const Case& spec) {
   refusal_ = verdict.message;
   if (!has_run(verdict.kind)) return;
   result_.cases = result_.checks = 1;
-  if (!verdict.data_error.empty()) note_gap(spec, verdict.data_error + "; it ran on milder data");
+  if (!verdict.data_error.empty())
+    note_gap(spec, verdict.data_error + (test < Test::kValues ? "; it ran on milder data" : ""));
   if (is_fault(verdict.kind)) result_.findings.push_back(finding_of(test, spec, verdict));
 }
 
@@ -226,6 +242,11 @@ DeviceResult Judge::finish() && {
                    : result_.cases > 0       ? Status::kPassed
                                              : Status::kUnchecked;
   if (result_.status == Status::kUnchecked) result_.note = "no case could run: " + refusal_;
+  if (result_.status == Status::kPassed && !has_judged_values_ && !reference_failure_.empty()) {
+    result_.status = Status::kUnchecked;
+    result_.note = reference_failure_;
+    result_.gaps.clear();
+  }
   return std::move(result_);
 }
 

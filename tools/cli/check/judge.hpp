@@ -28,6 +28,8 @@ class Judge {
   // For a case that has passed: the tests of layouts, which are quick, and those of how it is run.
   void try_layouts(const Trial& trial);
   void try_running(const Trial& trial, Effort effort);
+  // Likewise, some of the tests from Test::kValues on.
+  void try_values(const Trial& trial, std::initializer_list<Test> tests);
   // One test, and no smaller case is looked for.
   void replay(Test test, const Case& spec);
   // Lists the case as not run.
@@ -61,7 +63,8 @@ class Judge {
   std::map<Kind, Kind> symptoms_;  // of the faults that the tests of traits found
   std::set<Kind> plain_faults_;
   std::set<std::string> gap_reasons_;
-  std::string refusal_;
+  std::string refusal_, reference_failure_;
+  bool has_judged_values_ = false;
   bool is_over_ = false;
   double last_seconds_ = 0;
 };

@@ -39,7 +39,8 @@ Tensors make_inputs(const od_op_desc& op, const Case& spec, uint64_t seed, Data 
     if (!input.is_given() || (has_flag(argument, OD_ARG_PER_BATCH) && cell % samples > 0)) continue;
     check_size(input.shape());
     Random random(seed * 1000003 + cell % samples * 1009 + cell / samples);
-    const bool is_small = data == Data::kAny && has_flag(argument, OD_ARG_HOST);
+    const bool is_small =
+        (data == Data::kAny || data >= Data::kLarge) && has_flag(argument, OD_ARG_HOST);
     inputs[cell] = make_elements(input, random, is_small ? Data::kSmall : data);
   }
   return inputs;
@@ -84,6 +85,28 @@ auto judged(Kind otherwise, const Body& body) {
 
 }  // namespace
 
+Tensors run_once(const Operator& op, const std::vector<const od_value*>& attrs, DLDevice device,
+                 const Tensors& inputs) {
+  Child::note_progress();
+  const detail::Handle<od_prepared, od_prepared_release> prepared(detail::receive<od_prepared>(
+      od_prepare_values, op.get(), attrs.data(), static_cast<int32_t>(attrs.size()), &device));
+  std::vector<const od_tensor*> list(inputs.size());
+  std::ranges::transform(inputs, list.begin(), [](const Tensor& input) { return input.get(); });
+  std::vector<od_tensor*> outputs(Items(op.desc().outputs).size());
+  RunOptions options;
+  options.fallback = OD_FALLBACK_ALLOW;
+  check(od_run(prepared.get(), list.data(), static_cast<int32_t>(list.size()), outputs.data(),
+               static_cast<int32_t>(outputs.size()), &options));
+  Tensors results(outputs.begin(), outputs.end());
+  for (Tensor& result : results) result = result.to(kCpu);
+  return results;
+}
+
+bool has_lengths(const od_op_desc& op) {
+  return std::ranges::any_of(Items(op.outputs),
+                             [](const od_arg_desc* output) { return output->length != nullptr; });
+}
+
 Verdict verdict_of(const Error& error, Kind otherwise) {
   const std::string_view message = error.what();
   const auto says = [&](std::string_view words) {
@@ -91,6 +114,7 @@ Verdict verdict_of(const Error& error, Kind otherwise) {
   };
   if (says("an exception crossed the ABI")) return {Kind::kException, error.what(), {}, true};
   if (says("but the shape rule says")) return {Kind::kShapeRule, error.what()};
+  if (says(" rows; expected 0 to ")) return {Kind::kShapeRule, error.what()};
   if (says("the kernel did not make")) return {Kind::kUnwritten, error.what()};
   if (error.code() == OD_ERROR_DEVICE) return {Kind::kCrash, error.what(), {}, true};
   const bool is_bad_data = otherwise == Kind::kError && error.code() == OD_ERROR_DATA;

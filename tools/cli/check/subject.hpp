@@ -30,6 +30,7 @@ class Subject {
   [[nodiscard]] std::vector<Subject> by_other_kernels() const;
 
   [[nodiscard]] const od_op_desc& desc() const { return op_.desc(); }
+  [[nodiscard]] const od_value* const* attrs() const { return od_prepared_attrs(prepared_->get()); }
   [[nodiscard]] DLDevice device() const { return device_; }
   [[nodiscard]] size_t batch_size() const { return spec_.samples.size(); }
   [[nodiscard]] const Tensors& inputs() const { return inputs_; }
@@ -87,6 +88,13 @@ class Subject {
   std::shared_ptr<const Prepared> prepared_;
   const od_kernel_desc* kernel_ = nullptr;
 };
+
+// Runs another operator on one sample, and gives its results on the host. Throws an od::Error.
+Tensors run_once(const Operator& op, const std::vector<const od_value*>& attrs, DLDevice device,
+                 const Tensors& inputs);
+
+// Whether a call that makes its outputs gives fewer rows of one than a given one has.
+bool has_lengths(const od_op_desc& op);
 
 // What an error of the runtime says of the operator.
 Verdict verdict_of(const Error& error, Kind otherwise);

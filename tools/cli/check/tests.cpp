@@ -1,5 +1,7 @@
 #include "check/tests.hpp"
 
+#include <malloc.h>
+
 #include <chrono>
 #include <functional>
 #include <future>
@@ -9,6 +11,7 @@
 #include "cases/attributes.hpp"
 #include "check/compare.hpp"
 #include "check/guarded_run.hpp"
+#include "check/values.hpp"
 #include "failure.hpp"
 
 namespace od::cli {
@@ -17,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kThreads = 4;
+constexpr int64_t kMostLeaked = int64_t{512} << 20;
 
 enum Fill : uint8_t { kUsual, kOther };
 
@@ -105,8 +109,8 @@ class Tests {
   void batch() const {
     try {
       plain();
-    } catch (const Error& error) {
-      if ((subject_.desc().flags & OD_OP_WHOLE_BATCH) == 0 || error.code() != OD_ERROR_VALUE) throw;
+    } catch (const Verdict& verdict) {
+      if ((subject_.desc().flags & OD_OP_WHOLE_BATCH) == 0 || verdict.kind != Kind::kError) throw;
       skip("its samples do not suit each other");
     }
     if (!has_independent_samples()) return;
@@ -134,7 +138,12 @@ class Tests {
   }
 
   void in_place() const {
-    if (!subject_.claims(OD_KERNEL_IN_PLACE)) skip("no kernel claims to run in place");
+    const auto updates = [](const od_arg_desc* output) {
+      return has_flag(*output, OD_ARG_UPDATES);
+    };
+    if (!subject_.claims(OD_KERNEL_IN_PLACE) &&
+        std::ranges::none_of(Items(subject_.desc().outputs), updates))
+      skip("no kernel claims to run in place");
     std::optional<Tensors> expected;
     for (size_t cell = 0; cell < subject_.inputs().size(); cell += subject_.batch_size()) {
       GuardedRun overlapping(subject_, shapes_, {.in_place_from = cell / subject_.batch_size()});
@@ -204,20 +213,34 @@ class Tests {
   // One tensor that is kept may be a cache, so only growth counts.
   void leak() const {
     constexpr int kRounds = 4;
-    const Tensors expected = run({});
-    const auto live_after = [&](int rounds) {
+    const Tensors expected = has_lengths(subject_.desc()) ? subject_.run_unguarded() : run({});
+    struct Held {
+      int64_t tensors, bytes;
+    };
+    const auto held_after = [&](int rounds) {
       for (int round = 0; round < rounds; ++round) {
         const Subject fresh = subject_.on(subject_.device());
         expect(fresh.run_unguarded(), expected, Kind::kVaries, "when the runtime makes it");
       }
       const od_stream used{sizeof(od_stream), subject_.device(), nullptr, 0};
       check(od_stream_synchronize(&used));
-      return od_live_tensors();
+      const struct mallinfo2 heap = mallinfo2();
+      return Held{od_live_tensors(), static_cast<int64_t>(heap.uordblks + heap.hblkhd)};
     };
-    const int64_t before = live_after(kRounds);
-    if (const int64_t grown = live_after(kRounds) - before; grown >= kRounds) {
+    const Held first = held_after(kRounds);
+    Held before = first, now = held_after(kRounds);
+    if (const int64_t grown = now.tensors - first.tensors; grown >= kRounds) {
       throw Verdict{Kind::kLeak,
                     text("each call leaves ", count_of(grown / kRounds, "tensor"), " behind")};
+    }
+    // Caches of the allocator, a driver or Python fill up in the end. A block takes 32 bytes.
+    for (int rounds = kRounds; now.bytes - before.bytes >= 16 * rounds; rounds *= 2) {
+      if (rounds == 128 * kRounds || now.bytes - first.bytes > kMostLeaked) {
+        throw Verdict{Kind::kLeak,
+                      text("each call leaves about ", (now.bytes - before.bytes) / rounds,
+                           " bytes of the heap behind")};
+      }
+      before = std::exchange(now, held_after(2 * rounds));
     }
   }
 
@@ -371,6 +394,19 @@ Verdict run_test(Test test, const Operator& op, DLDevice device, const Case& spe
   constexpr std::array kByTest{
       &Tests::plain,   &Tests::strides, &Tests::alignment, &Tests::batch, &Tests::in_place,
       &Tests::capture, &Tests::stream,  &Tests::threads,   &Tests::leak,  &Tests::variable};
+  if (test >= Test::kValues) {
+    std::string gap;
+    Verdict verdict = outcome_of([&] {
+      check(od_set_num_threads(1));
+      check(od_set_fallback(OD_FALLBACK_ERROR));
+      if (spec.samples.size() > 1) skip("it takes one sample");
+      if (test == Test::kGradient) return test_gradient(op, device, spec, seed);
+      gap = test_values(test, op, device, spec, seed);
+    });
+    verdict.data_error = gap;
+    if (is_error(verdict.kind)) verdict.kind = Kind::kSkipped;
+    return verdict;
+  }
   Verdict on_any;
   for (const Data data : {Data::kAny, Data::kPositive, Data::kZeros}) {
     std::optional<Subject> subject;

@@ -16,6 +16,9 @@ enum class Kind : uint8_t {
   kError,    // the kernel reported one; whether that is a fault depends on the case
   // The faults.
   kMismatch,
+  kReference,
+  kNan,
+  kGradient,
   kUnwritten,
   kWritesOutside,
   kReadsOutside,
@@ -46,13 +49,16 @@ struct KindWords {
   std::string_view id, title;
 };
 
-constexpr std::array<KindWords, 30> kKindWords{{
+constexpr std::array<KindWords, 33> kKindWords{{
     {"passed", ""},
     {"refused", ""},
     {"skipped", ""},
     {"bad-data", ""},
     {"error", "the kernel fails"},
     {"mismatch", "two kernels give different results"},
+    {"reference", "the result is not the reference's"},
+    {"nan", "the result is all NaN"},
+    {"gradient", "the backward operator does not give the gradient"},
     {"unwritten", "output is left unwritten"},
     {"writes-outside", "it writes outside the output"},
     {"reads-outside", "it reads outside the input"},
@@ -72,7 +78,7 @@ constexpr std::array<KindWords, 30> kKindWords{{
     {"stream", "work is queued on the wrong stream"},
     {"varies", "the result varies between runs"},
     {"threads", "the result varies with threads"},
-    {"leak", "tensors are leaked"},
+    {"leak", "tensors or memory are leaked"},
     {"crash", "a crash"},
     {"hang", "a hang"},
     {"exception", "an exception crosses the ABI"},
@@ -90,7 +96,8 @@ struct Verdict {
   std::string message = {};
   std::string kernel = {};  // the one that the case reaches, if that is known
   bool spoils_process = false;
-  // The kernel's error on random data, where the test therefore ran on milder data.
+  // The kernel's error on random data, where the test therefore ran on milder data; or why the
+  // reference gave no result.
   std::string data_error = {};
 };
 
@@ -104,7 +111,13 @@ enum class Test : uint8_t {
   kStream,
   kThreads,
   kLeak,
-  kVariable
+  kVariable,
+  // Those from here on look at the values.
+  kValues,
+  kTies,
+  kZeros,
+  kExtremes,
+  kGradient
 };
 
 // The tests of threads and streams spend a set time on a case, and a brief one spends less.
@@ -112,10 +125,10 @@ enum class Effort : uint8_t { kFull, kBrief };
 
 struct TestWords {
   std::string_view id;
-  Kind fault;  // what it means when this test goes wrong, though the plain one passed
+  Kind fault;  // what it means when this test goes wrong, though the plain one passed; or kPassed
 };
 
-constexpr std::array<TestWords, 10> kTestWords{{{"plain", Kind::kPassed},
+constexpr std::array<TestWords, 15> kTestWords{{{"plain", Kind::kPassed},
                                                 {"strides", Kind::kStrides},
                                                 {"alignment", Kind::kAlignment},
                                                 {"batch", Kind::kBatch},
@@ -124,7 +137,12 @@ constexpr std::array<TestWords, 10> kTestWords{{{"plain", Kind::kPassed},
                                                 {"stream", Kind::kStream},
                                                 {"threads", Kind::kThreads},
                                                 {"leak", Kind::kLeak},
-                                                {"variable", Kind::kVariable}}};
+                                                {"variable", Kind::kVariable},
+                                                {"values", Kind::kPassed},
+                                                {"ties", Kind::kPassed},
+                                                {"zeros", Kind::kPassed},
+                                                {"extremes", Kind::kPassed},
+                                                {"gradient", Kind::kPassed}}};
 
 constexpr const TestWords& words_of(Test test) { return kTestWords.at(static_cast<size_t>(test)); }
 

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "check/reference.hpp"
 #include "check/tests.hpp"
 
 namespace od::cli {
@@ -31,15 +32,18 @@ Message list_variants(const std::vector<Variant>& variants) {
 Message list_operators() {
   Message parts;
   for (const Operator& op : operators()) {
+    if (is_reference_plugin(op.plugin().name)) continue;
     std::string types;
     for (const od_kernel_desc* kernel : Items(op.desc().kernels))
       types += text(kernel->device_type, " ");
     std::string shapeless;
     for (const od_arg_desc* output : Items(op.desc().outputs)) {
-      if (output->like == nullptr && op.desc().shapes == nullptr && shapeless.empty())
+      if (output->like == nullptr && output->shape == nullptr && op.desc().shapes == nullptr &&
+          shapeless.empty())
         shapeless = output->name;
     }
-    parts.insert(parts.end(), {op.desc().name, op.plugin().name, types, shapeless});
+    parts.insert(parts.end(), {op.desc().name, op.plugin().name, types, shapeless,
+                               text(op.desc().backward != nullptr)});
   }
   return parts;
 }
@@ -83,6 +87,10 @@ Message answer(const Message& request) {
   if (verb == "load") {
     check(od_init());
     for (const std::string& file : std::span(request).subspan(1)) loaded.emplace_back(file);
+    return {};
+  }
+  if (verb == "reference") {
+    load_reference(request[1]);
     return {};
   }
   if (verb == "unload") {
@@ -135,6 +143,7 @@ Child& Worker::start() {
   Message load{"load"};
   load.insert(load.end(), files_.begin(), files_.end());
   contents_of(child.ask(load, kStartFactor * seconds_));
+  if (has_reference()) contents_of(child.ask({"reference", reference_}, kStartFactor * seconds_));
   return child;
 }
 
@@ -150,8 +159,9 @@ Message Worker::ask(const Message& request, double seconds) {
 std::vector<OpEntry> Worker::operators() {
   const Message parts = ask({"operators"});
   std::vector<OpEntry> all;
-  for (size_t at = 0; at + 3 < parts.size(); at += 4) {
-    OpEntry& entry = all.emplace_back(OpEntry{parts[at], parts[at + 1], {}, parts[at + 3]});
+  for (size_t at = 0; at + 4 < parts.size(); at += 5) {
+    OpEntry& entry = all.emplace_back(
+        OpEntry{parts[at], parts[at + 1], {}, parts[at + 3], parts[at + 4] == "true"});
     for (const std::string_view type : split(parts[at + 2], " "))
       entry.device_types.push_back(std::stoi(std::string(type)));
   }

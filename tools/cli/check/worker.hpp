@@ -12,6 +12,7 @@ struct OpEntry {
   std::string name, plugin;
   std::vector<int32_t> device_types;  // of its kernels
   std::string shapeless_output;       // the first that has neither `like` nor a shape rule, if any
+  bool has_backward = false;
 };
 
 struct DeviceEntry {
@@ -23,8 +24,10 @@ struct DeviceEntry {
 // Loading that fails throws an od::Error, and a crash or a hang outside a test throws a Verdict.
 class Worker {
  public:
-  Worker(std::vector<std::string> files, double seconds)
-      : files_(std::move(files)), seconds_(seconds) {}
+  Worker(std::vector<std::string> files, double seconds, std::string reference = {})
+      : files_(std::move(files)), reference_(std::move(reference)), seconds_(seconds) {}
+
+  [[nodiscard]] bool has_reference() const { return !reference_.empty(); }
 
   // Of every loaded plugin.
   std::vector<OpEntry> operators();
@@ -57,6 +60,7 @@ class Worker {
   static constexpr double kStartFactor = 6;
 
   std::vector<std::string> files_;
+  std::string reference_;
   double seconds_;
   std::optional<Child> child_;
   std::string started_device_;

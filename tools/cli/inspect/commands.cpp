@@ -6,6 +6,8 @@
 
 #include "console.hpp"
 #include "failure.hpp"
+#include "inspect/installed.hpp"
+#include "inspect/manifest.hpp"
 #include "inspect/report.hpp"
 #include "inspect/vocabulary.hpp"
 
@@ -21,27 +23,36 @@ std::vector<const od_plugin_info*> loaded_plugins() {
   return detail::collect<const od_plugin_info*>(od_each_plugin);
 }
 
-PluginContents contents_of(const od_plugin_info* plugin) {
-  std::vector<Operator> own = operators();
-  std::erase_if(own, [plugin](const Operator& op) { return &op.plugin() != plugin; });
-  return {plugin, std::move(own)};
+std::string describe_file(const InspectArguments& arguments, const std::string& file) {
+  std::error_code ignored;
+  if (arguments.json && std::filesystem::is_regular_file(file, ignored)) {
+    if (const std::optional<std::string> manifest = read_manifest(file)) return *manifest;
+  }
+  if (arguments.refuses_to_load)
+    fail(OD_ERROR_NOT_FOUND, file, " has no manifest; its author adds one with 'opdock manifest'");
+  const Plugin plugin(file);
+  return report_for(arguments).plugin(contents_of(&plugin.info()));
 }
 
-std::string describe(const Report& report, const std::string& subject) {
+std::string describe(const InspectArguments& arguments) {
+  const std::string& subject = arguments.subject;
+  const std::string file = file_of_plugin(subject);
+  std::error_code ignored;
+  const bool is_file = std::filesystem::is_regular_file(file, ignored);
+  // Looking for an operator "mine.so" would load an installed plugin "mine".
+  if (arguments.refuses_to_load || (is_file && subject.ends_with(".so")))
+    return describe_file(arguments, file);
   std::vector<std::string> plugin_names;
   for (const od_plugin_info* plugin : loaded_plugins()) {
-    if (plugin->name == subject) return report.plugin(contents_of(plugin));
+    if (plugin->name == subject) return report_for(arguments).plugin(contents_of(plugin));
     plugin_names.emplace_back(plugin->name);
   }
   od_op* found = nullptr;
-  if (od_op_find(subject.c_str(), &found) == OD_OK) return report.op(Operator(found));
-  std::error_code ignored;
-  if (subject.find('/') == std::string::npos && !subject.ends_with(".so") &&
-      !std::filesystem::is_regular_file(subject, ignored)) {
+  if (od_op_find(subject.c_str(), &found) == OD_OK)
+    return report_for(arguments).op(Operator(found));
+  if (subject.find('/') == std::string::npos && !subject.ends_with(".so") && !is_file)
     misuse(od_error_message(), " (the plugins are ", join(plugin_names), ")");
-  }
-  const Plugin plugin(subject);
-  return report.plugin(contents_of(&plugin.info()));
+  return describe_file(arguments, file);
 }
 
 std::string directory(int32_t which) {
@@ -60,10 +71,16 @@ void show_list(const InspectArguments& arguments) {
   std::vector<PluginContents> plugins;
   for (const od_plugin_info* plugin : loaded_plugins()) plugins.push_back(contents_of(plugin));
   print(report_for(arguments).list(plugins));
+  auto waiting = installed_plugins();
+  for (const PluginContents& plugin : plugins) waiting.erase(plugin.info->name);
+  for (const auto& [name, path] : waiting) {
+    if (!arguments.json) print(text("\n", name, " is installed, and loads as it is first used\n"));
+  }
 }
 
 void show_info(const InspectArguments& arguments) {
-  print(describe(report_for(arguments), arguments.subject));
+  if (arguments.refuses_to_load && !arguments.json) misuse("--no-load needs --json");
+  print(describe(arguments));
 }
 
 void show_config(const ConfigArguments& arguments) {
@@ -78,14 +95,15 @@ void show_config(const ConfigArguments& arguments) {
   }
   const bool has_flags = !words.empty();
   if (arguments.lib_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY));
+  if (arguments.include_dir) words.push_back(directory(OD_DIRECTORY_INCLUDE));
   if (arguments.plugin_dir) words.push_back(directory(OD_DIRECTORY_PLUGINS));
   if (arguments.cmake_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY) + "/cmake/opdock");
   if (arguments.pkg_config_dir) words.push_back(directory(OD_DIRECTORY_LIBRARY) + "/pkgconfig");
-  const int folders =
-      arguments.lib_dir + arguments.plugin_dir + arguments.cmake_dir + arguments.pkg_config_dir;
+  const int folders = arguments.lib_dir + arguments.include_dir + arguments.plugin_dir +
+                      arguments.cmake_dir + arguments.pkg_config_dir;
   if (folders + has_flags != 1) {
     misuse(
-        "config takes --cflags, --libs or both, or else --lib-dir, --plugin-dir, "
+        "config takes --cflags, --libs or both, or else --lib-dir, --include-dir, --plugin-dir, "
         "--cmake-dir or --pkg-config-dir");
   }
   print(join(words, " ") + "\n");

@@ -8,12 +8,14 @@ namespace od::cli {
 struct InspectArguments {
   std::string subject;  // for `info`
   bool json = false;
+  bool refuses_to_load = false;
 };
 
 struct ConfigArguments {
   bool cflags = false;
   bool libs = false;
   bool lib_dir = false;
+  bool include_dir = false;
   bool plugin_dir = false;
   bool cmake_dir = false;
   bool pkg_config_dir = false;

@@ -29,6 +29,8 @@ Json argument_json(const od_arg_desc* arg) {
           {"doc", arg->doc},
           {"dtypes", words_or_null(dtypes_in(arg->dtypes))},
           {"like", text_or_null(arg->like)},
+          {"shape", text_or_null(arg->shape)},
+          {"length", text_or_null(arg->length)},
           {"flags", flags_of(*arg)}};
 }
 
@@ -59,6 +61,12 @@ Json example_json(const od_example_desc* example) {
   return {{"inputs", example->inputs}, {"attrs", example->attrs}};
 }
 
+Json tolerance_json(const od_tolerance* tolerance) {
+  return {{"dtypes", dtypes_in(tolerance->dtypes)},
+          {"absolute", tolerance->absolute},
+          {"relative", tolerance->relative}};
+}
+
 Json op_json(const Operator& op) {
   const od_op_desc& desc = op.desc();
   return {{"name", desc.name},
@@ -76,6 +84,8 @@ Json op_json(const Operator& op) {
            {{"absolute", desc.absolute_tolerance},
             {"relative", desc.relative_tolerance},
             {"integer", desc.integer_tolerance}}},
+          {"tolerances", array_of(Items(desc.tolerances), tolerance_json)},
+          {"backward", text_or_null(desc.backward)},
           {"examples", array_of(Items(desc.examples), example_json)}};
 }
 

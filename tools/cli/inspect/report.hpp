@@ -13,6 +13,12 @@ struct PluginContents {
   std::vector<Operator> operators;
 };
 
+inline PluginContents contents_of(const od_plugin_info* plugin) {
+  std::vector<Operator> own = operators();
+  std::erase_if(own, [plugin](const Operator& op) { return &op.plugin() != plugin; });
+  return {plugin, std::move(own)};
+}
+
 struct Report {
   std::string (*devices)(std::span<const od_device_info* const> devices);
   std::string (*list)(std::span<const PluginContents> plugins);

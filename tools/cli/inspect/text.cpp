@@ -42,13 +42,17 @@ void add_entry(std::vector<Words>& rows, const char* name, const Words& facts, c
 void add_argument(std::vector<Words>& rows, const od_arg_desc& arg, const std::string& dtypes) {
   Words facts{arg.dtypes != 0 ? names_of(arg.dtypes) : dtypes};
   if (arg.like != nullptr) facts.push_back(text("the shape of ", arg.like));
+  if (arg.shape != nullptr) facts.push_back(text("shape [", arg.shape, "]"));
+  if (arg.length != nullptr) facts.push_back(text("as many rows as ", arg.length, " says"));
   if (const Words flags = flags_of(arg); !flags.empty()) facts.push_back(join(flags));
   add_entry(rows, arg.name, facts, arg.doc);
 }
 
 void add_output(std::vector<Words>& rows, const od_arg_desc& arg) {
   add_argument(rows, arg,
-               arg.like != nullptr ? text("the dtype of ", arg.like) : "dtype set by the operator");
+               arg.like != nullptr
+                   ? text("the dtype of ", arg.like)
+                   : (arg.shape != nullptr ? "the call's dtype" : "dtype set by the operator"));
 }
 
 std::string list_length(const od_attr_desc& attr) {
@@ -89,6 +93,11 @@ void add_example(std::vector<Words>& rows, const od_example_desc& example) {
   rows.push_back({example.inputs, example.attrs});
 }
 
+void add_tolerance(std::vector<Words>& rows, const od_tolerance& own) {
+  rows.push_back(
+      {names_of(own.dtypes), fmt::format("{} + {} * scale", own.absolute, own.relative)});
+}
+
 od_dtypes call_dtypes(const od_op_desc& op) {
   od_dtypes set = 0;
   for (const od_kernel_desc* kernel : Items(op.kernels)) {
@@ -106,10 +115,12 @@ std::string op_text(const Operator& op) {
   return text(
       signature_of(desc), "\n", desc.doc, "\nVersion ", desc.version, ", from plugin ",
       op.plugin().name, " ", op.plugin().version, flags.empty() ? "" : "; ", join(flags), "\n",
+      desc.backward != nullptr ? text("Backward: ", desc.backward, "\n") : "",
       section("Inputs", desc.inputs, add_input), section("Outputs", desc.outputs, add_output),
       section("Attributes", desc.attrs, add_attr), section("Kernels", desc.kernels, add_kernel),
       fmt::format("\nTolerance:\n  floats {} + {} * scale; integers {}\n", desc.absolute_tolerance,
                   desc.relative_tolerance, desc.integer_tolerance),
+      section("Tolerance by dtype", desc.tolerances, add_tolerance),
       section("Examples", desc.examples, add_example));
 }
 

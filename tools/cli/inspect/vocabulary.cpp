@@ -50,7 +50,8 @@ Words flags_of(const od_arg_desc& arg) {
                                    {OD_ARG_SHAPE_ONLY, "shape-only"},
                                    {OD_ARG_CROPS_INPUT, "crops-input"},
                                    {OD_ARG_CROPS_OUTPUT, "crops-output"},
-                                   {OD_ARG_PER_BATCH, "per-batch"}});
+                                   {OD_ARG_PER_BATCH, "per-batch"},
+                                   {OD_ARG_UPDATES, "updates"}});
 }
 
 Words traits_of(const od_kernel_desc& kernel) {

@@ -18,11 +18,6 @@ namespace fs = std::filesystem;
 
 using Values = std::map<std::string, std::string, std::less<>>;
 
-// Those of Meson's own targets that could be a plugin's name.
-constexpr std::array<std::string_view, 12> kReservedTargets{
-    "PHONY",     "all",     "benchmark", "clean",       "coverage", "dist",
-    "distcheck", "install", "phony",     "reconfigure", "test",     "uninstall"};
-
 std::string plugin_name_of(const fs::path& folder) {
   std::string name = folder.filename();
   std::ranges::replace(name, '-', '_');
@@ -107,32 +102,38 @@ void make_project(const NewArguments& arguments) {
   if (!folder.has_filename()) folder = folder.parent_path();
   const std::string name = plugin_name_of(folder);
   const bool is_c = language == "c";
-  const std::string source = name + (is_c ? ".c" : arguments.cuda ? ".cu" : ".cpp");
-  const size_t prefix = std::ranges::count(kReservedTargets, name) != 0 ? 1 : 0;
+  const std::string source = is_c ? name + ".c" : "scale.kit";
+  // A distribution's name starts and ends with a letter or a digit.
+  const std::string distribution = text("opdock-", name, name.ends_with('_') ? "plugin" : "");
 
   Values values{{"NAME", name},
                 {"AT", "@"},
-                {"PREFIX", name.substr(0, prefix)},
-                {"TARGET", name.substr(prefix)},
+                {"DISTRIBUTION", distribution},
                 {"SOURCE", source},
+                {"CUDA", arguments.cuda ? "enabled" : "auto"},
+                {"VULKAN", arguments.vulkan ? "enabled" : "auto"},
                 {"OPDOCK", for_meson(fs::read_symlink("/proc/self/exe").native())},
                 {language, ""},
-                {arguments.cuda ? "cuda" : "cpu", ""},
+                {arguments.wheel ? "wheel" : "plain", ""},
                 {language + (arguments.cuda ? "_cuda" : "_cpu"), ""}};
-  if (arguments.vulkan) values.emplace("vulkan", "");
-  if (prefix != 0) values.emplace("reserved", "");
+  if (arguments.cuda) values.emplace("cuda", "");
+  if (arguments.cuda || !is_c) values.emplace("nvcc", "");
+  if (arguments.vulkan) values.insert({{"vulkan", ""}, {language + "_vulkan", ""}});
   Values files{{"meson.build", "meson.build.in"},
                {"README.md", "README.md.in"},
                {".gitignore", "gitignore.in"},
-               {source, is_c ? "plugin.c.in" : "plugin.cpp.in"}};
+               {"reference.py", "reference.py.in"},
+               {source, is_c ? "plugin.c.in" : "scale.kit.in"}};
+  if (!is_c) files.insert({{"plugin.cpp", "plugin.cpp.in"}, {"meson.options", "meson.options.in"}});
   if (is_c && arguments.cuda) files.emplace(name + "_cuda.cu", "kernel.cu.in");
-  if (arguments.vulkan) files.emplace("scale.comp", "shader.comp.in");
+  if (is_c && arguments.vulkan) files.emplace("scale.comp", "shader.comp.in");
+  if (arguments.wheel) files.emplace("pyproject.toml", "pyproject.toml.in");
   for (auto& [file, content] : files) content = fill(template_named(content), values);
   write_folder(folder, files);
   print(text("Wrote the operator ", name, ".scale, in ", (folder / source).native(),
              ". To build and check it:\n", "  cd ", for_shell(folder.native()),
              "\n  meson setup build && meson compile -C build\n", "  opdock check build/", name,
-             ".so\n"));
+             ".so --reference reference.py\n"));
 }
 
 }  // namespace od::cli

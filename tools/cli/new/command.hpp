@@ -10,6 +10,7 @@ struct NewArguments {
   std::string language = "cpp";
   bool cuda = false;
   bool vulkan = false;
+  bool wheel = false;
 };
 
 // The folder appears whole or not at all.

@@ -137,7 +137,8 @@ void run_program(const RunArguments& arguments) {
     return std::ranges::count(std::array{".jpg", ".jpeg", ".webp"}, lower_suffix(name)) != 0;
   };
   Reader reader(runner, program, arguments.decode,
-                std::ranges::none_of(arguments.outputs, is_shallow) && !is_shallow("." + arguments.format.value_or("")));
+                std::ranges::none_of(arguments.outputs, is_shallow) &&
+                    !is_shallow("." + arguments.format.value_or("")));
   Encoder encoder(runner, program, arguments.encode);
   (into_folder ? run_folder : run_files)(arguments, program, reader, encoder);
 }

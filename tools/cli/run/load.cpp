@@ -26,7 +26,8 @@ void require_image(std::string_view head) {
 bool has_16_bits(View file) try {
   const Prepared unchanged(kDecode, "mode=unchanged");
   Shape shape;
-  check(od_infer(unchanged.get(), 1, std::array{file.get()}.data(), 1, std::array<od_shape*, 1>{&shape}.data(), 1));
+  check(od_infer(unchanged.get(), 1, std::array{file.get()}.data(), 1,
+                 std::array<od_shape*, 1>{&shape}.data(), 1));
   return bit_of(shape.dtype) == OD_UINT16;
 } catch (const Error&) {
   return false;  // its decoding says why
@@ -35,12 +36,15 @@ bool has_16_bits(View file) try {
 // Other operators take numbers that are meant for 8 bits, such as a mean or a threshold.
 bool only_moves_pixels(const Program& program) {
   constexpr std::array<std::string_view, 13> kMovers{
-      "core.copy", "core.formula", "core.stack", "core.transpose", "image.channels", "image.crop", "image.flip",
-      "image.pad", "image.resize", "image.rotate", "image.warp", "image.window", kEncode};
-  return !program.is_preview && std::ranges::all_of(Items(program.graph.explain()->steps), [&](const od_graph_step* step) {
-    const std::string_view name = step->name;
-    return step->kind != OD_STEP_NODE || name.starts_with("random.") || std::ranges::count(kMovers, name) != 0;
-  });
+      "core.copy",  "core.formula", "core.stack", "core.transpose", "image.channels",
+      "image.crop", "image.flip",   "image.pad",  "image.resize",   "image.rotate",
+      "image.warp", "image.window", kEncode};
+  return !program.is_preview &&
+         std::ranges::all_of(Items(program.graph.explain()->steps), [&](const od_graph_step* step) {
+           const std::string_view name = step->name;
+           return step->kind != OD_STEP_NODE || name.starts_with("random.") ||
+                  std::ranges::count(kMovers, name) != 0;
+         });
 }
 
 }  // namespace
@@ -50,8 +54,11 @@ Tensor read_bytes(InputFile file) {
   return std::move(file).into_tensor(0, shape);
 }
 
-Reader::Reader(const Runner& runner, const Program& program, const std::string& decode_attrs, bool are_outputs_deep)
-    : runner_(runner), program_(program), may_keep_depth_(decode_attrs.empty() && are_outputs_deep && only_moves_pixels(program)) {
+Reader::Reader(const Runner& runner, const Program& program, const std::string& decode_attrs,
+               bool are_outputs_deep)
+    : runner_(runner),
+      program_(program),
+      may_keep_depth_(decode_attrs.empty() && are_outputs_deep && only_moves_pixels(program)) {
   if (decode_attrs.empty()) return;
   if (std::ranges::all_of(program.inputs, &Slot::holds_bytes)) {
     misuse("--decode does not apply where the files' bytes are taken, as by ", kDecode,
@@ -68,6 +75,7 @@ Reader::Reader(const Runner& runner, const Program& program, const std::string& 
 
 std::vector<Tensor> Reader::run(const std::vector<std::string>& names, uint64_t first_index) {
   std::vector<File> files;
+  files.reserve(names.size());
   for (size_t at = 0; at < names.size(); ++at)
     files.push_back(about_file(names[at], [&] { return read(names[at], program_.inputs[at]); }));
   const auto is_deep = [](const File& file) { return file.is_image && has_16_bits(file.content); };
@@ -82,11 +90,14 @@ std::vector<Tensor> Reader::run(const std::vector<std::string>& names, uint64_t 
   return run_on(files, names, decodes ? decoder() : program_, first_index);
 }
 
-std::vector<Tensor> Reader::run_on(const std::vector<File>& files, const std::vector<std::string>& names,
-                                   const Program& decoding, uint64_t first_index) const {
+std::vector<Tensor> Reader::run_on(const std::vector<File>& files,
+                                   const std::vector<std::string>& names, const Program& decoding,
+                                   uint64_t first_index) const {
   std::vector<Tensor> tensors(names.size());
   for (size_t at = 0; at < names.size(); ++at) {
-    const auto decode = [&] { return runner_.run(decoding, {files[at].content}, {names[at]}).front(); };
+    const auto decode = [&] {
+      return runner_.run(decoding, {files[at].content}, {names[at]}).front();
+    };
     tensors[at] = files[at].is_image ? about_file(names[at], decode) : files[at].content;
   }
   try {

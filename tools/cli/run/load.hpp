@@ -13,9 +13,10 @@ Tensor read_bytes(InputFile file);
 // Turns input files into tensors on the CPU, by their content. Any thread.
 class Reader {
  public:
-  // Checks `decode_attrs`, and reads nothing. Without any, images keep 16 bits if the outputs can hold
-  // them and the program only moves pixels.
-  Reader(const Runner& runner, const Program& program, const std::string& decode_attrs, bool are_outputs_deep);
+  // Checks `decode_attrs`, and reads nothing. Without any, images keep 16 bits if the outputs can
+  // hold them and the program only moves pixels.
+  Reader(const Runner& runner, const Program& program, const std::string& decode_attrs,
+         bool are_outputs_deep);
 
   // Takes a name for each input slot, and runs the program. A failure names its files.
   std::vector<Tensor> run(const std::vector<std::string>& names, uint64_t first_index = 0);
@@ -30,7 +31,8 @@ class Reader {
   };
 
   static File read(const std::string& name, const Slot& slot);
-  [[nodiscard]] std::vector<Tensor> run_on(const std::vector<File>& files, const std::vector<std::string>& names,
+  [[nodiscard]] std::vector<Tensor> run_on(const std::vector<File>& files,
+                                           const std::vector<std::string>& names,
                                            const Program& decoding, uint64_t first_index) const;
   const Program& decoder();
 

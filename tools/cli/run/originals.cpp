@@ -34,7 +34,8 @@ bool would_replace(const Destination& destination, const std::string& input) {
 bool may_have_frames(std::string_view file) {
   constexpr uint8_t kAnimated = 2;
   const std::string_view format = image_format_of(file);
-  if (format == "png") return file.substr(0, file.find("IDAT")).find("acTL") != std::string_view::npos;
+  if (format == "png")
+    return file.substr(0, file.find("IDAT")).find("acTL") != std::string_view::npos;
   if (format == "webp") return file.size() > 20 && file[15] == 'X' && (file[20] & kAnimated) != 0;
   return !file.starts_with("BM");
 }
@@ -48,8 +49,7 @@ const char* what_is_lost(const OutputFile& output, bool is_decoded_by_program,
   const Prepared unchanged(kDecode, "mode=unchanged max_pixels=281474976710656");
   const Tensor original = unchanged(file);
   if (!is_decoded_by_program && reader.keeps_all()) return nullptr;
-  const bool is_image = output.preamble.empty() &&
-                        !image_format_of(text_of(output.body)).empty();
+  const bool is_image = output.preamble.empty() && !image_format_of(text_of(output.body)).empty();
   const Tensor result = is_image ? unchanged(output.body) : Tensor();
   if (original.item_size() > (result ? result.item_size() : 1)) return "16 bits";
   return has_alpha(original) && !(result && has_alpha(result)) && !is_opaque(original) ? "alpha"

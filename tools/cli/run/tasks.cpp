@@ -13,7 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<const char*, 13> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".npy", nullptr};
+constexpr std::array<const char*, 13> kExtensions{".jpg",  ".jpeg", ".jpe", ".jfif", ".png",
+                                                  ".webp", ".gif",  ".bmp", ".tif",  ".tiff",
+                                                  ".avif", ".npy",  nullptr};
 
 fs::path resolved(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path) / ""); }
 

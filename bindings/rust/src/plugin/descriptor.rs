@@ -96,6 +96,7 @@ pub(super) fn describe(op: &'static Op) -> Result<sys::od_op_desc> {
         absolute_tolerance: op.tolerance.0,
         relative_tolerance: op.tolerance.1,
         integer_tolerance: op.integer_tolerance.into(),
+        backward: leak_optional(op.backward.as_deref())?,
         data: ptr::from_ref(op).cast_mut().cast(),
     }))
 }

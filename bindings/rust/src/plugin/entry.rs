@@ -1,6 +1,6 @@
 //! The plugin's entry point. A library has one, so its state is static.
 
-use std::ffi::{c_char, c_void, CString};
+use std::ffi::{c_char, c_int, c_void, CString};
 use std::ptr;
 use std::sync::OnceLock;
 
@@ -9,9 +9,16 @@ use super::Op;
 use crate::ffi::{contain, sized};
 use crate::{sys, Result};
 
-#[allow(nonstandard_style, clippy::all, clippy::undocumented_unsafe_blocks)]
-mod dlfcn {
-    include!(concat!(env!("OUT_DIR"), "/dlfcn.rs"));
+/// `Dl_info`, of <dlfcn.h>.
+#[repr(C)]
+struct Mapping {
+    file: *const c_char,
+    others: [*const c_void; 3],
+}
+
+extern "C" {
+    fn dladdr(address: *const c_void, mapping: *mut Mapping) -> c_int;
+    fn dlopen(file: *const c_char, flags: c_int) -> *mut c_void;
 }
 
 struct Descriptor(sys::od_plugin_desc);
@@ -27,12 +34,13 @@ static FAILURE: OnceLock<CString> = OnceLock::new();
 /// Safe Rust takes its code and statics to last: it may leave a thread running, or a destructor on
 /// one of the host's. So the library takes a reference to itself that it never ends.
 fn stay_mapped() {
-    let mut own = dlfcn::Dl_info::default();
-    let flags = dlfcn::RTLD_LAZY | dlfcn::RTLD_NOLOAD;
+    const RTLD_LAZY: c_int = 1;
+    const RTLD_NOLOAD: c_int = 4;
+    let mut own = Mapping { file: ptr::null(), others: [ptr::null(); 3] };
     // SAFETY: with RTLD_NOLOAD, dlopen only counts a reference to what is mapped already.
     unsafe {
-        if dlfcn::dladdr(ptr::from_ref(&DESCRIPTOR).cast(), &mut own) != 0 {
-            dlfcn::dlopen(own.dli_fname, flags as i32);
+        if dladdr(ptr::from_ref(&DESCRIPTOR).cast(), &mut own) != 0 {
+            dlopen(own.file, RTLD_LAZY | RTLD_NOLOAD);
         }
     }
 }

@@ -19,6 +19,7 @@ pub struct Op {
     pub(super) examples: Vec<(String, String)>,
     pub(super) tolerance: (f64, f64),
     pub(super) integer_tolerance: u32,
+    pub(super) backward: Option<String>,
     pub(super) rule: Option<Rule>,
     pub(super) kernels: Vec<(DTypes, Kernel)>,
 }
@@ -37,6 +38,7 @@ impl Op {
             examples: Vec::new(),
             tolerance: (0.0, 0.0),
             integer_tolerance: 0,
+            backward: None,
             rule: None,
             kernels: Vec::new(),
         }
@@ -89,6 +91,12 @@ impl Op {
     /// Its kernels' integers agree within this.
     pub fn integer_tolerance(mut self, tolerance: u32) -> Self {
         self.integer_tolerance = tolerance;
+        self
+    }
+
+    /// Names the operator that gives its gradients, as `descriptor.h` describes that.
+    pub fn backward(mut self, name: &str) -> Self {
+        self.backward = Some(name.into());
         self
     }
 

@@ -4,7 +4,7 @@
 
 #include "codec/decode/cuda_check.hpp"
 #include "codec/decode/device/launch.hpp"
-#include "kit/language.cuh"
+#include "opdock/kit/detail/language.cuh"
 
 // A loop, so that `continue` ends the thread's part.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `thread` is declared.
@@ -28,7 +28,9 @@ FN Image image_at(Address at) { return read<Image>(at); }
 FN Plane plane_at(Address at) { return read<Plane>(at); }
 FN uint load_half(Address at) { return load<uint16_t>(at); }
 FN Quad load_changing(Address at) { return __ldcg(reinterpret_cast<const Quad*>(at)); }
-FN void store_pair(Address at, uint x, uint y) { __stwb(reinterpret_cast<uint2*>(at), {x, y}); }
+FN void store_pair(Address at, uint x, uint y) {
+  asm("st.global.wb.v2.u32 [%0], {%1, %2};" ::"l"(at), "r"(x), "r"(y) : "memory");
+}
 FN uint count_bits(uint word) { return __popc(word); }
 FN uint shifted_left(uint high, uint low, uint bits) { return __funnelshift_l(low, high, bits); }
 

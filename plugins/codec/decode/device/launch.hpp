@@ -1,7 +1,7 @@
 // What the host and the JPEG decoder's kernels share.
 #pragma once
 
-#include "kit/language.hpp"
+#include "opdock/kit/detail/language.hpp"
 
 namespace od::codec::device {
 

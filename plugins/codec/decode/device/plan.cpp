@@ -5,7 +5,7 @@
 #include <opdock/cpp/indexer.hpp>
 
 #include "codec/decode/orientation.hpp"
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 
 namespace od::codec::device {
 namespace {

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <vector>
 
-#include "common/shared.hpp"
+#include "opdock/kit/shared.hpp"
 #if OPDOCK_VULKAN
 #include "shaders/jpeg_decoder.h"
 #endif
@@ -19,14 +19,9 @@
 namespace od::codec::device {
 namespace {
 
-// Of the device's memory, unless one file needs more. Vulkan has one queue, so that its waves
-// cannot overlap, and fewer are faster.
-int64_t tuned(const char* name, int64_t usual) {
-  const char* set = getenv(name);
-  return set ? atoll(set) : usual;
-}
-#define kWaveBytes (tuned("WAVE", 48) << 20)
-#define kBytesInFlight (tuned("FLIGHT", 160) << 20)
+// Of the device's memory, unless one file needs more. The skim takes about as long for a few files
+// as for many, so smaller waves are slower.
+constexpr int64_t kWaveBytes = 128 << 20, kBytesInFlight = 2 * kWaveBytes;
 
 // It is cheaper to upload that much between two files than to start another copy.
 constexpr int64_t kWidestGap = 256 << 10;
@@ -205,8 +200,7 @@ void decode(Call call, std::span<Job> jobs) {
     working[at] = working_bytes(jobs[at].task);
     all += bytes_of(at);
   }
-  const int64_t most = call.device().device_type == kDLVulkan ? kBytesInFlight : kWaveBytes;
-  const int64_t share = divide_up(all, divide_up(all, most));
+  const int64_t share = divide_up(all, divide_up(all, kWaveBytes));
 
   std::deque<Wave> waves;
   int64_t in_flight = 0;
