@@ -22,6 +22,13 @@ class CustomOp : public OrtCustomOp {
     }
     for (const od_arg_desc* output : Items(desc.outputs)) outputs_.push_back(argument_of(*output));
 
+    // ONNX Runtime would give an output the last input's type. A variadic one takes the model's.
+    const auto is_open = [](const od_arg_desc* output) {
+      return output->like == nullptr && output->shape == nullptr && element_type_of(output->dtypes) == 0;
+    };
+    if (desc.shapes == nullptr && std::ranges::any_of(Items(desc.outputs), is_open))
+      outputs_ = {{{}, INPUT_OUTPUT_VARIADIC}};
+
     using Self = const OrtCustomOp*;
     version = kApiVersion;
     GetName = [](Self self) { return of(self).op_.desc().name; };
@@ -46,7 +53,9 @@ class CustomOp : public OrtCustomOp {
     KernelDestroy = [](void* node) { delete static_cast<Node*>(node); };
     // What is wrong with the node, the session or the run reports.
     InferOutputShapeFn = [](Self self, OrtShapeInferContext* context) -> OrtStatus* {
-      (void)succeeds(reporting([&] { Node(of(self).op_, context).infer(context); }));
+      for (const int64_t extent : {64, 3, 1}) {
+        if (succeeds(reporting([&] { Node(of(self).op_, context).infer(context, extent); }))) break;
+      }
       return nullptr;
     };
   }

@@ -11,6 +11,7 @@ if have_onnxruntime
     gnu_symbol_visibility: 'hidden',
     # Its operators outlive the session that unloads it.
     link_args: [module_link_args, '-Wl,-z,nodelete'],
+    build_rpath: meson.project_build_root() / 'runtime',
     install: true,
     install_dir: lib_dir,
     install_rpath: '$ORIGIN',

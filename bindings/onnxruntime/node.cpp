@@ -90,6 +90,17 @@ bool has_length(const od_op_desc& op, size_t output) {
   return output < Items(op.outputs).size() && op.outputs[output]->length != nullptr;
 }
 
+void set_output(OrtShapeInferContext* context, size_t index, const Shape& shape) {
+  OrtTensorTypeAndShapeInfo* made = nullptr;
+  need(api->CreateTensorTypeAndShapeInfo(&made));
+  const Owned<OrtTensorTypeAndShapeInfo> info(made, api->ReleaseTensorTypeAndShapeInfo);
+  need(api->SetTensorElementType(made, element_type_of(bit_of(shape.dtype))));
+    std::vector<const char*> no_names(shape.ndim, "");
+    need(api->SetDimensions(made, shape.dims, shape.ndim));
+    need(api->SetSymbolicDimensions(made, no_names.data(), no_names.size()));
+  need(api->ShapeInferContext_SetOutputTypeShape(context, index, made));
+}
+
 }  // namespace
 
 Node::Node(const Operator& op, const OrtKernelInfo* info)
@@ -145,8 +156,8 @@ void Node::run(OrtKernelContext* context) const {
 }
 
 // An extent that is not known yet stands as a usual one, and then none of the outputs' is known.
-void Node::infer(OrtShapeInferContext* context) const {
-  constexpr int64_t kUsualExtent = 64;
+// ONNX Runtime takes a type without a rank for a scalar, so such an output is left to the model.
+void Node::infer(OrtShapeInferContext* context, int64_t usual_extent) const {
   size_t count = 0;
   need(api->ShapeInferContext_GetInputCount(context, &count));
   std::deque<Lent> lent;
@@ -154,13 +165,15 @@ void Node::infer(OrtShapeInferContext* context) const {
   bool is_static = true;
   for (size_t at = 0; at < count; ++at) {
     OrtTensorTypeAndShapeInfo* info = nullptr;
-    if (!succeeds(api->ShapeInferContext_GetInputTypeShape(context, at, &info)) || info == nullptr)
-      continue;
+    ONNXTensorElementDataType type{};
+    if (succeeds(api->ShapeInferContext_GetInputTypeShape(context, at, &info)) && info != nullptr)
+      need(api->GetTensorElementType(info, &type));
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED) continue;
     if (!api->TensorTypeAndShape_HasShape(info)) return;
     Shape shape = shape_of(info);
     for (int64_t& extent : std::span(shape.dims, shape.ndim)) {
       is_static = is_static && extent >= 0;
-      if (extent < 0) extent = kUsualExtent;
+      if (extent < 0) extent = usual_extent;
     }
     inputs[at] = lent.emplace_back(shape, nullptr).get();
   }
@@ -169,14 +182,7 @@ void Node::infer(OrtShapeInferContext* context) const {
     Shape& shape = shapes[at];
     if (!shape.known()) continue;
     if (!is_static || has_length(desc_, at)) std::fill_n(shape.dims, shape.ndim, -1);
-    OrtTensorTypeAndShapeInfo* made = nullptr;
-    need(api->CreateTensorTypeAndShapeInfo(&made));
-    const Owned<OrtTensorTypeAndShapeInfo> info(made, api->ReleaseTensorTypeAndShapeInfo);
-    std::vector<const char*> no_names(shape.ndim, "");
-    need(api->SetTensorElementType(made, element_type_of(bit_of(shape.dtype))));
-    need(api->SetDimensions(made, shape.dims, shape.ndim));
-    need(api->SetSymbolicDimensions(made, no_names.data(), no_names.size()));
-    need(api->ShapeInferContext_SetOutputTypeShape(context, at, made));
+    set_output(context, at, shape);
   }
 }
 

@@ -13,7 +13,7 @@ class Node {
 
   void run(OrtKernelContext* context) const;
   // Gives the outputs their dtypes and ranks, if the inputs' are known.
-  void infer(OrtShapeInferContext* context) const;
+  void infer(OrtShapeInferContext* context, int64_t usual_extent) const;
 
  private:
   [[nodiscard]] std::vector<Shape> shapes_for(std::span<const od_tensor* const> inputs,

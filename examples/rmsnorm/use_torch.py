@@ -19,7 +19,7 @@ def loss_of(x: torch.Tensor) -> torch.Tensor:
 compiled = torch.compile(loss_of, dynamic=True, fullgraph=True)
 optimizer = torch.optim.SGD([weight], lr=8)
 with torch._dynamo.config.patch(error_on_recompile=True):
-    for length in range(40, 80):
+    for length in range(100, 140):
         optimizer.zero_grad()
         compiled(torch.randn(2, length, 32, device=device)).backward()
         optimizer.step()

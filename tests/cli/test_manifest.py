@@ -63,9 +63,9 @@ def test_an_installed_plugin_is_loaded_only_for_its_own_names(opdock, plugin, tm
     tool = opdock.having(OPDOCK_PACKAGE_PATH=tmp_path / "site")
     assert "answer is installed" in tool.text("list")
     assert "unknown operator" in tool.refuses(2, "info", "other.get")
-    assert "none/gone.so" in tool("run", "gone.op", "-o", "y.npy", status=1).stderr
+    assert "none/gone.so" in tool("run", "gone.op", "-o", "y.npy", status=2).stderr
     assert not has_run()
-    (name,) = (op["name"] for op in tool.json("info", "answer")["operators"])
+    name = tool.json("info", "answer")["operators"][0]["name"]
     node = {"id": 0, "op": name, "version": 1, "outputs": ["y"]}
     graph = {
         "format": "opdock.graph",

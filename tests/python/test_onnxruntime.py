@@ -28,8 +28,8 @@ def node(name, inputs, outputs="y", **attributes):
     )
 
 
-def model_of(nodes, inputs, shapes=None):
-    """Only its inputs have types. Its outputs are those of the last node."""
+def model_of(nodes, inputs, shapes=None, types=()):
+    """Only its inputs and `types` have types. Its outputs are those of the last node."""
     helper = onnx.helper
     given = [
         helper.make_tensor_value_info(
@@ -40,16 +40,17 @@ def model_of(nodes, inputs, shapes=None):
     graph = helper.make_graph(
         nodes, "test", given, list(map(helper.make_empty_tensor_value_info, nodes[-1].output))
     )
+    graph.value_info.extend(helper.make_tensor_value_info(*each, None) for each in types)
     versions = [helper.make_opsetid("", 21), helper.make_opsetid("opdock", 1)]
     return helper.make_model(graph, opset_imports=versions, ir_version=10).SerializeToString()
 
 
-def run(nodes, shapes=None, **inputs):
+def run(nodes, shapes=None, types=(), **inputs):
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     od.onnxruntime.register(options, [each.op_type for each in nodes if each.domain])
     session = onnxruntime.InferenceSession(
-        model_of(nodes, inputs, shapes), options, ["CPUExecutionProvider"]
+        model_of(nodes, inputs, shapes, types), options, ["CPUExecutionProvider"]
     )
     return session.run(None, inputs)
 
@@ -62,7 +63,7 @@ def test_a_chain_whose_dtypes_follow_from_attributes(rng, shape):
         "mean": [1.0, 2.0, 3.0],
         "std": 2,
         "dtype": "float16",
-        "antialias": False,
+        "filter": "bicubic",
     }
     nodes = [
         node("image.brightness", "x,factor", "bright"),
@@ -78,7 +79,7 @@ def test_a_chain_whose_dtypes_follow_from_attributes(rng, shape):
 
 def test_shapes_that_only_a_run_tells(model, rocket):
     data = np.fromfile(rocket, np.uint8)
-    (gray,) = run([node("codec.decode", "data", "x"), node("image.gray", "x")], data=data)
+    (gray,) = run([node("codec.decode", "data", "x"), node("image.gray", "x")], types=[("x", onnx.TensorProto.UINT8)], data=data)
     assert_array_equal(gray, od.ops.image.gray(od.ops.codec.decode(data)), strict=True)
     assert [each.tolist() for each in run([node("model.positives", "x", "at,count")], x=X)] == [
         [1, 3, 5],
@@ -96,8 +97,9 @@ def test_an_updated_input_is_the_models_and_stays(model):
 
 
 def test_a_python_operator_with_any_number_of_inputs(named):
-    named(lambda *parts: sum(parts), "onnx_test.total")
-    assert_array_equal(run([node("onnx_test.total", "x,x,x")], x=X)[0], 3 * X)
+    named(lambda *parts: sum(parts) > 0, "onnx_test.signs")
+    nodes = [node("onnx_test.signs", "x,x,x", "signs"), onnx.helper.make_node("Not", ["signs"], ["y"])]
+    assert_array_equal(run(nodes, types=[("signs", onnx.TensorProto.BOOL)], x=X)[0], X <= 0)
 
 
 def test_errors_name_their_cause():

@@ -9,9 +9,10 @@ from report import Row
 
 
 def batch_ms(epoch: Epoch) -> float:
-    """Over whole epochs, with their start and end. The first warms up."""
-    times = []
-    for _ in range(1 + 3):
+    """Over whole epochs, with their start and end. The first warms up. A slow peer runs fewer."""
+    times: list[float] = []
+    deadline = time.perf_counter() + 15
+    while len(times) < 2 or (len(times) < 1 + 5 and time.perf_counter() < deadline):
         start = time.perf_counter()
         batches = epoch()
         times.append((time.perf_counter() - start) * 1e3 / batches)

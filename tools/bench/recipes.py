@@ -65,7 +65,9 @@ def measure(name: str, files: Files, device: str, graph: od.Graph, peer: Any) ->
     row.result = f"{BATCH / taken * 1e3:,.0f} images/s, limited by {loader.stats().limit}"
     if peer is None:
         return row, 0
-    epoch = loader_peers.data_loader(epoch_of(files, "cpu"), device, od.num_threads(), peer)
+    # Ten crops take a worker seconds for each batch, so that one batch for each is enough.
+    few = epoch_of(files, "cpu")[: BATCH * od.num_threads() if name == "DINO" else None]
+    epoch = loader_peers.data_loader(few, device, od.num_threads(), peer)
     row.peers = {"DataLoader": batch_ms(epoch)}
     factor = row.peers["DataLoader"] / taken
     row.result = f"{factor:.1f}x; {row.result}"

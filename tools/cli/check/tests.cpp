@@ -52,6 +52,7 @@ class Tests {
       expect(second, first, Kind::kReadsOutside, "when other values lie around the inputs");
     }
     expect(run({}), first, Kind::kVaries, "in a second run");
+    if (has_lengths(subject_.desc())) (void)subject_.run_unguarded();
     for (size_t cell = 0; cell < first.size(); ++cell) {
       if (const auto wrong = first[cell] ? improper_bools(first[cell]) : std::nullopt) {
         throw Verdict{Kind::kBool, text(label(cell), " is neither 0 nor 1 in ", *wrong)};
