@@ -112,6 +112,19 @@ def test_cmake_finds_the_package(shell):
 
 def test_the_manual_shows_the_examples_as_they_are():
     shown = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    files = [*EXAMPLES.glob("[cv]*_plugin/*"), *EXAMPLES.glob("[hi]*/*.*")]
-    assert len(files) == 11
+    whole = ["[cv]*_plugin/*", "hosts/*host.*", "imagenet/*graph*.*", "kit/*", "rmsnorm/*.py"]
+    files = [file for pattern in whole for file in EXAMPLES.glob(pattern)]
+    assert len(files) == 21
     assert [file.name for file in files if file.read_text() not in shown] == []
+
+    # On the pages for plugin authors, all code is lines of a file that the tests build or run.
+    def unindented(text):
+        return "".join(f"\n{line.strip()}" for line in text.splitlines()) + "\n"
+
+    files += [*EXAMPLES.glob("rmsnorm/*.*"), ROOT / "tests/fixtures/model.cpp"]
+    sources = "".join(unindented(file.read_text()) for file in files)
+    for page in ("plugins.md", "plugin-details.md", "kit.md"):
+        blocks = (ROOT / "docs" / page).read_text().split("```")[1::2]
+        code = [block.partition("\n")[2] for block in blocks if not block.startswith("sh\n")]
+        assert code
+        assert [block for block in code if unindented(block) not in sources] == []
