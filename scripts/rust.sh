@@ -104,6 +104,8 @@ write_rust_bindings() {
   printf '#include <opdock/%s>\n' opdock.h plugin.h >"$header"
   {
     echo "// Written by ./dev rust-bindings, from the C headers."
+    # Debian 12's bindgen drops unnamed enums, without a word, under a libclang newer than 15.
+    if [[ -d /usr/lib/llvm-14/lib ]]; then local -x LIBCLANG_PATH=/usr/lib/llvm-14/lib; fi
     bindgen --allowlist-{type,var,function}="$items" --size_t-is-usize --with-derive-default \
       --no-{doc-comments,layout-tests,prepend-enum-name,rustfmt-bindings} --disable-header-comment \
       "$header" -- -Iabi -Ibuild/abi/include

@@ -170,7 +170,8 @@ enum {
 typedef struct od_op_desc {
   size_t size;
   /* Letters, digits, '_' and '.'. A name without a dot gets the plugin's name and a dot in front.
-   * Later releases may add names that start with core., image., codec., random. or opdock. */
+   * Later releases may add names that start with core., image., codec., random., boxes., points.
+   * or opdock. */
   const char* name;
   const char* doc; /* one line */
   /* From 1 (0 counts as 1). Raise it for an optional addition; a changed meaning needs a new name.

@@ -1,5 +1,6 @@
 #include "node.hpp"
 
+#include <atomic>
 #include <deque>
 
 namespace od::ort {
@@ -95,9 +96,15 @@ void set_output(OrtShapeInferContext* context, size_t index, const Shape& shape)
   need(api->CreateTensorTypeAndShapeInfo(&made));
   const Owned<OrtTensorTypeAndShapeInfo> info(made, api->ReleaseTensorTypeAndShapeInfo);
   need(api->SetTensorElementType(made, element_type_of(bit_of(shape.dtype))));
-    std::vector<const char*> no_names(shape.ndim, "");
-    need(api->SetDimensions(made, shape.dims, shape.ndim));
-    need(api->SetSymbolicDimensions(made, no_names.data(), no_names.size()));
+  // Without a name, -1 would be taken for the extent. With one name, two would be taken as equal.
+  static std::atomic<int64_t> named = 0;
+  std::vector<std::string> names;
+  for (const int64_t extent : shape.extents())
+    names.push_back(extent < 0 ? "opdock_" + std::to_string(named++) : "");
+  std::vector<const char*> list(names.size());
+  std::ranges::transform(names, list.begin(), [](const std::string& name) { return name.c_str(); });
+  need(api->SetDimensions(made, shape.dims, shape.ndim));
+  need(api->SetSymbolicDimensions(made, list.data(), list.size()));
   need(api->ShapeInferContext_SetOutputTypeShape(context, index, made));
 }
 

@@ -56,7 +56,8 @@ def committed(released):
 @pytest.fixture(scope="module")
 def later_runtime(later_source, dlpack_flag):
     runtime = later_source / "runtime"
-    defines = ['-DOPDOCK_VERSION="1.7.0"', '-DOPDOCK_INCLUDE_FROM_LIBDIR="."']
+    defines = ['-DOPDOCK_VERSION="1.7.0"']
+    defines += [f'-DOPDOCK_{folder}_FROM_LIBDIR="."' for folder in ("INCLUDE", "PACKAGES")]
     command = ["c++", "-std=c++20", "-fPIC", "-w", *defines, "-I../abi", "-I.", dlpack_flag]
     sources = [path for path in runtime.rglob("*.cpp") if not {"cuda", "vulkan"} & {*path.parts}]
     shutil.copy(Path(__file__).parents[2] / "pch/standard.hpp", runtime)

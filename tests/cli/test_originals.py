@@ -31,9 +31,13 @@ def test_a_neighbour_of_the_inputs_is_not_replaced(opdock, output):
     assert levels_in("p") == {"a.png": 99, "b.png": 20}
 
 
-@pytest.mark.parametrize("chain", ["image.flip", "codec.decode | image.flip | codec.encode"])
+SPELT_OUT = "codec.decode | image.flip | codec.encode"
+
+
 @pytest.mark.parametrize(
-    ("mode", "lost"), [("I;16", "16 bits"), ("RGBA", "alpha"), ("LA", "alpha")]
+    ("chain", "mode", "lost"),
+    [(chain, "I;16", "16 bits") for chain in ("image.invert", SPELT_OUT)]
+    + [(chain, mode, "alpha") for chain in ("image.flip", SPELT_OUT) for mode in ("RGBA", "LA")],
 )
 def test_an_input_that_decoding_reduces_is_not_replaced(opdock, rng, chain, mode, lost):
     image = Image.frombytes(mode, (5, 4), rng.bytes(80))

@@ -9,11 +9,11 @@ import pytest
     ("line", "expected"),
     [
         ("", "a command is missing"),
-        ("frob", "the commands are devices, list, info, run"),
+        ("frob", "the commands are devices, list, info, manifest, run"),
         ("list --jsn", "--jsn"),
         ("info", "OP_OR_PLUGIN"),
         ("info image.sobol", "image.sobel"),
-        ("info imag", "the plugins are codec, core, image"),
+        ("info imag", "the plugins are boxes, codec, core, image"),
         ("config", "--cflags"),
         ("config --libs --plugin-dir", "--cflags"),
         ("run", "CHAIN"),

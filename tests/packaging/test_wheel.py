@@ -154,6 +154,21 @@ print(np.array_equal(od.ops.image.sobel(od.ops.image.gray(photo)), np.load("edge
     assert run(f"python - <<'END'\n{code}END") == "True"
 
 
+def test_the_readmes_training_example_runs(run, environment, photos, tmp_path):
+    """PyTorch is borrowed from the tests' environment, which comes last in the path."""
+    torchvision = pytest.importorskip("torchvision", reason="it comes with ./dev test --all")
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    if not torchvision.torch.cuda.is_available():
+        example = example.replace('"cuda"', '"cpu"')
+    shutil.copytree(photos, tmp_path / "train")
+    borrow = f"import sys; sys.path.append({str(Path(torchvision.__file__).parents[1])!r})"
+    report = "print(od.__file__, *images.shape[1:], len(labels) == len(images))"
+    (tmp_path / "train.py").write_text("\n".join([borrow, example, report]))
+    assert re.fullmatch(
+        rf"{re.escape(str(environment))}/\S+ 3 224 224 True", run("python train.py")
+    )
+
+
 def test_a_plugin_builds_with_the_installed_headers_and_loads(run):
     run(f"cc -shared -fPIC $(opdock config --cflags) {ROOT}/tests/fixtures/answer.c -o answer.so")
     code = "import opdock as od; print(od.op(od.load('answer.so').ops[0])().numpy().item())"

@@ -238,3 +238,14 @@ def test_a_concurrent_operator_runs_on_all_threads_at_once():
         assert values(loader) == list(range(6))
     finally:
         od.set_num_threads(0)
+
+
+def test_a_list_of_files_without_labels_gives_no_labels(photos):
+    some = list(od.ImageFolder(photos, labels=False))[:2]
+    graph = od.trace(lambda data: od.ops.image.resize(od.ops.codec.decode(data), size=4))
+    assert next(iter(od.Loader(some, graph, 2))).shape == (2, 4, 4, 3)
+
+
+def test_a_batch_knows_which_names_it_has():
+    batch = next(iter(od.Loader([{"x": np.zeros(2), "label": 1}] * 2, None, 2)))
+    assert ("label" in batch, "other" in batch) == (True, False)

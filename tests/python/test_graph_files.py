@@ -116,7 +116,7 @@ def node(at, **fields):
         (node(4, id=-1), r"nodes\[4\]: field 'id' is -1"),
         (node(4, device="mock:9"), r"\(node 4\): .*mock:9"),
         (lambda d: d.update(version=3, more=1), "format version 3, from a newer opdock"),
-        (lambda d: d.update(plugins=["x.so"]), "unknown field 'plugins'"),
+        (lambda d: d.update(plugins=["x.so"]), r"plugins\[0\]: .* expected an object"),
         (lambda d: d.pop("format"), "it is not a graph"),
         (lambda d: d.pop("outputs"), "no outputs"),
         (lambda d: d["constants"][1].update(values=[256]), "uint8 does not hold 256"),

@@ -77,9 +77,22 @@ def test_a_chain_whose_dtypes_follow_from_attributes(rng, shape):
     assert_array_equal(y, -expected, strict=True)
 
 
+def test_sizes_that_vary_cause_no_warning(capfd):
+    x = np.zeros((4, 5, 3), np.uint8)
+    options = onnxruntime.SessionOptions()
+    od.onnxruntime.register(options, ["image.gray"])
+    model = model_of([node("image.gray", "x")], {"x": x}, {"x": ("h", "w", 3)})
+    assert onnxruntime.InferenceSession(model, options).run(None, {"x": x})[0].shape == (4, 5, 1)
+    assert capfd.readouterr().err == ""
+
+
 def test_shapes_that_only_a_run_tells(model, rocket):
     data = np.fromfile(rocket, np.uint8)
-    (gray,) = run([node("codec.decode", "data", "x"), node("image.gray", "x")], types=[("x", onnx.TensorProto.UINT8)], data=data)
+    (gray,) = run(
+        [node("codec.decode", "data", "x"), node("image.gray", "x")],
+        types=[("x", onnx.TensorProto.UINT8)],
+        data=data,
+    )
     assert_array_equal(gray, od.ops.image.gray(od.ops.codec.decode(data)), strict=True)
     assert [each.tolist() for each in run([node("model.positives", "x", "at,count")], x=X)] == [
         [1, 3, 5],
@@ -98,7 +111,10 @@ def test_an_updated_input_is_the_models_and_stays(model):
 
 def test_a_python_operator_with_any_number_of_inputs(named):
     named(lambda *parts: sum(parts) > 0, "onnx_test.signs")
-    nodes = [node("onnx_test.signs", "x,x,x", "signs"), onnx.helper.make_node("Not", ["signs"], ["y"])]
+    nodes = [
+        node("onnx_test.signs", "x,x,x", "signs"),
+        onnx.helper.make_node("Not", ["signs"], ["y"]),
+    ]
     assert_array_equal(run(nodes, types=[("signs", onnx.TensorProto.BOOL)], x=X)[0], X <= 0)
 
 

@@ -1,5 +1,7 @@
 """Contact sheets, from Python and from the command."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -56,3 +58,11 @@ def test_the_command_draws_the_same(opdock, rocket, decodes):
 def test_a_graph_without_an_image(rocket):
     with pytest.raises(od.ArgumentValueError, match="no output of the graph is an image"):
         od.preview(od.trace(lambda x: od.ops.random.coin(x)), rocket.read_bytes())
+
+
+def test_a_file_may_be_given_by_its_path(rocket):
+    graph = od.trace(lambda x: od.ops.image.resize(x, size=8))
+    by_path, by_bytes = (
+        od.preview(graph, x, count=2) for x in (Path(rocket), Path(rocket).read_bytes())
+    )
+    assert np.array_equal(by_path, by_bytes)

@@ -71,7 +71,7 @@ def test_every_operator_passes_opcheck_and_equals_a_plain_call(torch, photo):
         "image.letterbox": ((photo,), {"size": (16, 16)}),
         "image.masks_in": ((photo[..., 0], photo), {}),
         "image.masks_out": ((photo[None, ..., :1], photo[..., 0]), {}),
-        "image.patches": ((photo[:8, :12],), {"size": 4}),
+        "image.patches": ((photo[:8, :12].permute(2, 0, 1),), {"size": 4}),
     }
     for name in ("autocontrast", "equalize", "invert", "solarize"):
         calls[f"image.{name}"] = (photo,), {}

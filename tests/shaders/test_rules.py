@@ -101,4 +101,5 @@ def test_the_kits_exact_arithmetic_is_never_fused(shaders):
 
 def test_only_what_needs_float64_asks_a_device_for_it(shaders):
     asking = [n for n, code in shaders.items() if ("", "OpCapability", ["Float64"]) in code]
-    assert [name for name in asking if name.startswith("kit/")] == ["kit/autocontrast", "kit/warp"]
+    of_the_kit = [name.removeprefix("kit/") for name in asking if name.startswith("kit/")]
+    assert of_the_kit == ["autocontrast", "carry", "deep", "warp"]

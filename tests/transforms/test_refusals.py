@@ -11,7 +11,6 @@ import opdock as od
     [
         ("Lambda(abs)", "Lambda: it has no native form. With python=True"),
         ("RandomApply([ElasticTransform()])", "ElasticTransform: it has no native form"),
-        ("Resize(9, InterpolationMode.LANCZOS)", "Resize: its interpolation is 'lanczos'"),
         (
             "Compose([PILToTensor(), RandAugment()])",
             "RandAugment: the library warps a tensor otherwise",
@@ -58,6 +57,8 @@ def test_mixing_that_is_not_understood(v2, timm_data):
     ]:
         with pytest.raises(od.UnsupportedError, match=message):
             od.from_transform(transform)
+    with pytest.raises(od.UnsupportedError, match=r"multi_label(?!.*python=True)"):
+        od.from_transform(timm_data.Mixup(multi_label=True), python=True)
 
 
 def test_python_runs_only_the_steps_that_need_it(tv, photographs, by_library, device):

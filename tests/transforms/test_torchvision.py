@@ -1,12 +1,13 @@
 """Converted transforms of torchvision give its pixels, for the same draws."""
 
+import io
 import itertools
 from unittest import mock
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import ExifTags, Image
 
 import opdock as od
 
@@ -318,3 +319,24 @@ def test_a_choice_of_ways_to_mix_follows_the_other_steps(v2, photographs):
         kinds.append("none" if targets[0, 0] == 1 else ("cut" if is_cut else "mixed"))
     shares = {kind: len(list(some)) / 400 for kind, some in itertools.groupby(sorted(kinds))}
     assert shares == pytest.approx({"none": 0.28, "cut": 0.345, "mixed": 0.375}, abs=0.07)
+
+
+def test_the_preset_of_a_classifiers_weights(v2, photographs, by_library):
+    from torchvision.models import EfficientNet_B0_Weights, ResNet50_Weights
+
+    for weights in (ResNet50_Weights, EfficientNet_B0_Weights):
+        preset = weights.DEFAULT.transforms()
+        result = od.from_transform(preset)(photographs[1])
+        assert np.abs(result - by_library(preset, photographs[1])).max() <= 2e-6
+
+
+def test_a_file_is_turned_only_on_request_as_its_dataset_does_not_turn_it(v2, photographs):
+    exif, saved = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(photographs[0]).save(saved, "PNG", exif=exif)
+    file, same = saved.getvalue(), v2.Identity()
+    assert np.array_equal(od.from_transform(same, decode=True)(file), photographs[0])
+    upright = od.from_transform(same, decode=True, orient=True)(file)
+    assert np.array_equal(upright, np.rot90(photographs[0], -1))
+    both = od.from_transform(same, decode=True, inputs=("image", "mask"))
+    assert np.array_equal(both(file, photographs[0][..., 0])["image"], photographs[0])

@@ -74,7 +74,7 @@ void add_inspections(CLI::App& app, Invocation& invocation) {
                   "An operator's name, or a plugin's name or file")
       ->required();
   info.app.add_flag("--no-load", info.arguments.refuses_to_load,
-                    "Fail on a file that has no manifest, rather than load it");
+                    "With --json, fail on a file that has no manifest, rather than load it");
   const auto manifest = add_command(
       app, invocation, {"manifest", "Write a plugin's description into its file", Loads::kAll},
       add_manifest);

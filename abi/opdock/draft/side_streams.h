@@ -14,8 +14,8 @@ extern "C" {
 #define OD_SIDE_STREAMS_EXTENSION "opdock.draft.side_streams" /* version 1 */
 
 typedef struct od_side {
-  /* Like the kernel's call, but with no tensors and an idle stream. Vulkan has one queue, so there
-   * it still comes after earlier work. */
+  /* Like the kernel's call, but with no tensors and an idle stream. On a Vulkan device with one
+   * queue, it still comes after earlier work. */
   const od_call* call;
 } od_side;
 

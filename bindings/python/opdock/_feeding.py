@@ -10,7 +10,7 @@ from . import _native
 from ._datasets import Dataset, is_dataset
 from ._errors import ArgumentTypeError, ArgumentValueError
 from ._samples import Field, Layout
-from ._sources import FileList, Files, items_of
+from ._sources import LISTS, FileList, Files, items_of
 from ._tar import Tar
 
 _PATHS = (str, os.PathLike)
@@ -63,10 +63,20 @@ class Feeder:
             yield self._layout.fields_of(sample, index)
 
 
-def _names_file(item: tuple[Any, Any]) -> bool:
+def _names_file(item: Any) -> bool:
     path, label = item
     is_integer = hasattr(label, "__index__") and getattr(label, "ndim", 0) == 0
     return isinstance(path, _PATHS) and (label is None or is_integer)
+
+
+def _lists_unlabelled_files(source: Any) -> bool:
+    """As a part of an ImageFolder without labels does, in a list or in PyTorch's Subset."""
+    if not isinstance(source, LISTS) and not isinstance(getattr(source, "dataset", None), Files):
+        return False
+    return len(source) > 0 and all(
+        isinstance(item, LISTS) and len(item) == 2 and item[1] is None and _names_file(item)
+        for item in source
+    )
 
 
 def as_source(source: Any, layout: Layout, skips: bool) -> Files | Tar | Dataset | Feeder:
@@ -77,7 +87,8 @@ def as_source(source: Any, layout: Layout, skips: bool) -> Files | Tar | Dataset
             f"Loader: the source is {source!r}; wrap it in ImageFolder, FileList or Tar"
         )
     if is_dataset(source):
-        return Dataset(source, layout, skips)
+        is_files = _lists_unlabelled_files(source)
+        return FileList(source) if is_files else Dataset(source, layout, skips)
     if isinstance(source, Mapping) and all(map(_names_file, source.items())):
         return FileList(source)
     return Feeder(source, layout)

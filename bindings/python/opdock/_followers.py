@@ -1,6 +1,6 @@
 """Boxes, labels and masks, which follow an image through a recipe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _ops
@@ -10,6 +10,8 @@ NAMES = ("image", "boxes", "labels", "mask")
 
 # By name. A mask is NHW1 meanwhile, and "kept" has the indices of the boxes that are left.
 Followers = Mapping[str, Any]
+# For a graph that takes files.
+Decode = Callable[..., Any] | None
 
 
 class Fill(list[float]):
@@ -22,22 +24,20 @@ def call(name: str, *inputs: Any, **attributes: Any) -> Any:
     return _ops.op(name)(*inputs, **attributes)
 
 
-def _mask_from(given: Any, image: Any, decodes: bool) -> Any:
-    if decodes:
+def _mask_from(given: Any, image: Any, decode: Decode) -> Any:
+    if decode:
         is_file = call("core.formula", given, formula="rank == 1", dtype="int32")
-        given = switch(
-            is_file, [None, lambda file: call("codec.decode", file, mode="indices")], given
-        )
+        given = switch(is_file, [None, lambda file: decode(file, mode="indices")], given)
     return given, call("image.masks_in", given, image)
 
 
-def begin(given: Mapping[str, Any], image: Any, decodes: bool) -> tuple[Followers, Any]:
+def begin(given: Mapping[str, Any], image: Any, decode: Decode) -> tuple[Followers, Any]:
     """Checks them. Also returns the mask as it came."""
     followers, original = {name: given[name] for name in given if name != "image"}, None
     if "boxes" in followers:
         followers["boxes"] = call("boxes.convert", given["boxes"])
     if "mask" in followers:
-        original, followers["mask"] = _mask_from(given["mask"], image, decodes)
+        original, followers["mask"] = _mask_from(given["mask"], image, decode)
     if "boxes" in followers and "mask" in followers:
         points = call("boxes.transform", followers["boxes"], matrix=(0, 0, 0, 0, 0, 0))
         followers["kept"] = call("boxes.keep", points, min_size=0, min_area=0)[1]

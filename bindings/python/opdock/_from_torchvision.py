@@ -256,6 +256,18 @@ def _numbers(given: Any) -> list[float]:
     return [given] if isinstance(given, int | float) else list(given)
 
 
+def parts_of_preset(t: Any) -> list[Any]:
+    """What `weights.transforms()` of a classifier does."""
+    from torchvision import transforms
+
+    return [
+        transforms.Resize(t.resize_size, t.interpolation, antialias=t.antialias),
+        transforms.CenterCrop(t.crop_size),
+        transforms.ToTensor(),
+        transforms.Normalize(t.mean, t.std),
+    ]
+
+
 def find(t: Any) -> Callable[[Convert], Step] | None:
     """The conversion of exactly that class, if it is one of the library's."""
     name = type(t).__name__

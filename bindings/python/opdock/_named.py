@@ -21,6 +21,9 @@ class _ByName:
         place = self._names.index(key) if isinstance(key, str) else key
         return super().__getitem__(place)  # type: ignore[misc]
 
+    def __contains__(self, key: Any) -> bool:
+        return key in (self._names if isinstance(key, str) else self[:])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return named, (self._names, self[:])
 

@@ -69,6 +69,11 @@ class Layout:
 
     def fields_of(self, sample: Any, index: int) -> list[Field]:
         count = len(self._inputs)
+        # The usual sample, whose checks below would take longer than a GPU does to decode it.
+        if type(sample) is tuple and len(sample) == 2:
+            path, label = sample
+            if type(path) is str and type(label) is int and path.isascii() and "\0" not in path:
+                return [(PATH, path.encode()), (ARRAY, label)]
         if isinstance(sample, Mapping) and not _is_undecoded_image(sample):
             values: Sequence[Any] = self._values_of(sample, index)
         else:

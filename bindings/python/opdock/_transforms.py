@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from inspect import Parameter, Signature
 from typing import Any
 
 from . import _followers, _from_timm, _from_torchvision, _from_transformers
 from ._errors import ArgumentTypeError, ArgumentValueError, UnsupportedError
+from ._followers import Decode
 from ._graphs import Graph
 from ._mixing import Mixing
 from ._pictures import NotConvertible, Picture, Step, call, in_turn
@@ -25,6 +27,8 @@ def _parts_of(transform: Any) -> list[Any] | None:
     name = _name_of(transform)
     if isinstance(transform, list | tuple) or name == "torch.nn.modules.container.Sequential":
         return list(transform)
+    if name == "torchvision.transforms._presets.ImageClassification":
+        return _from_torchvision.parts_of_preset(transform)
     return [] if name == "torch.nn.modules.linear.Identity" else None
 
 
@@ -82,6 +86,8 @@ class _Converter:
         return lambda picture: self._run(transform, step, picture, is_leaf)
 
     def _refusal(self, transform: Any, reason: NotConvertible, may_run: bool = True) -> Step:
+        # One that mixes a batch is no function of an image.
+        may_run = may_run and not hasattr(transform, "mixup_alpha")
         if self._python and may_run:
             return in_python(transform)
         advice = ". With python=True it runs as a Python operator"
@@ -120,9 +126,9 @@ def _checked_inputs(inputs: Any) -> list[str]:
     return names
 
 
-def _from_processor(processor: Any, decode: bool) -> Graph:
+def _from_processor(processor: Any, decode: Decode) -> Graph:
     def run(source: Any) -> Any:
-        image = call("codec.decode", source) if decode else source
+        image = decode(source) if decode else source
         try:
             return _from_transformers.outputs_of(processor, Picture(image))
         except NotConvertible as reason:
@@ -131,10 +137,10 @@ def _from_processor(processor: Any, decode: bool) -> Graph:
     return _traced(run, ["data" if decode else "image"])
 
 
-def _with_followers(step: Step, names: list[str], decode: bool) -> Graph:
+def _with_followers(step: Step, names: list[str], decode: Decode) -> Graph:
     def run(*values: Any) -> Any:
         given = dict(zip(names, values, strict=True))
-        image = call("codec.decode", given["image"]) if decode else given["image"]
+        image = decode(given["image"]) if decode else given["image"]
         followers, original_mask = _followers.begin(given, image, decode)
         picture = step(Picture(image, followers=followers))
         results = _followers.end(picture.followers, original_mask, picture.box_format)
@@ -147,6 +153,7 @@ def from_transform(
     transform: Any,
     decode: bool = False,
     *,
+    orient: bool | None = None,
     python: bool = False,
     inputs: Iterable[str] = ("image",),
 ) -> Graph:
@@ -157,13 +164,18 @@ def from_transform(
             transformers. With Mixup or CutMix, the graph also takes a label and returns a soft
             one. Those alone take float32 CHW.
         decode: The graph takes a file's bytes, and not an RGB uint8 HWC image.
+        orient: Whether decoding turns an image upright by its EXIF orientation. By default as the
+            library's own loading does: transformers turns it, and torchvision and timm do not.
         python: Steps that cannot be converted run as Python operators, and are no error.
         inputs: What a transform of torchvision's v2 moves together, and returns: "image", "boxes"
             as XYXY, their "labels", and a "mask" as HW or NHW.
     """
     names = _checked_inputs(inputs)
-    if _from_transformers.is_processor(transform) and len(names) == 1:
-        return _from_processor(transform, bool(decode))
+    is_processor = _from_transformers.is_processor(transform) and len(names) == 1
+    turns = is_processor if orient is None else bool(orient)
+    decoder = partial(call, "codec.decode", orient=turns) if decode else None
+    if is_processor:
+        return _from_processor(transform, decoder)
     convert = _Converter(python, len(names) > 1)
     step = convert(transform)
     if convert.mixers > (len(names) == 1):
@@ -173,10 +185,10 @@ def from_transform(
             else "from_transform: it mixes the batch, which boxes and masks cannot follow"
         )
     if len(names) > 1:
-        return _with_followers(step, names, bool(decode))
+        return _with_followers(step, names, decoder)
 
     def run(source: Any, label: Any = None) -> dict[str, Any]:
-        picture = Picture(call("codec.decode", source) if decode else source, label=label)
+        picture = Picture(decoder(source) if decoder else source, label=label)
         if convert.mixers and not convert.steps and not decode:
             picture = replace(picture, dtype="float32", is_tensor=True, is_planar=True)
         picture = step(picture)

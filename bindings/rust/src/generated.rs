@@ -212,6 +212,19 @@ impl Default for DLPackExchangeAPI {
     }
 }
 pub type od_status = i32;
+pub const OD_OK: _bindgen_ty_1 = 0;
+pub const OD_ERROR_FAILED: _bindgen_ty_1 = 1;
+pub const OD_ERROR_VALUE: _bindgen_ty_1 = 2;
+pub const OD_ERROR_TYPE: _bindgen_ty_1 = 3;
+pub const OD_ERROR_NOT_FOUND: _bindgen_ty_1 = 4;
+pub const OD_ERROR_UNSUPPORTED: _bindgen_ty_1 = 5;
+pub const OD_ERROR_MEMORY: _bindgen_ty_1 = 6;
+pub const OD_ERROR_DEVICE: _bindgen_ty_1 = 7;
+pub const OD_ERROR_PLUGIN: _bindgen_ty_1 = 8;
+pub const OD_ERROR_VERSION: _bindgen_ty_1 = 9;
+pub const OD_ERROR_DATA: _bindgen_ty_1 = 10;
+pub const OD_ERROR_IO: _bindgen_ty_1 = 11;
+pub type _bindgen_ty_1 = ::std::os::raw::c_uint;
 pub type od_tensor = DLManagedTensorVersioned;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
@@ -222,6 +235,27 @@ pub struct od_vulkan_buffer {
     pub bytes: u64,
 }
 pub type od_dtypes = u64;
+pub const OD_BOOL: _bindgen_ty_2 = 1;
+pub const OD_INT8: _bindgen_ty_2 = 2;
+pub const OD_INT16: _bindgen_ty_2 = 4;
+pub const OD_INT32: _bindgen_ty_2 = 8;
+pub const OD_INT64: _bindgen_ty_2 = 16;
+pub const OD_UINT8: _bindgen_ty_2 = 32;
+pub const OD_UINT16: _bindgen_ty_2 = 64;
+pub const OD_UINT32: _bindgen_ty_2 = 128;
+pub const OD_UINT64: _bindgen_ty_2 = 256;
+pub const OD_FLOAT16: _bindgen_ty_2 = 512;
+pub const OD_BFLOAT16: _bindgen_ty_2 = 1024;
+pub const OD_FLOAT32: _bindgen_ty_2 = 2048;
+pub const OD_FLOAT64: _bindgen_ty_2 = 4096;
+pub const OD_COMPLEX64: _bindgen_ty_2 = 8192;
+pub const OD_COMPLEX128: _bindgen_ty_2 = 16384;
+pub const OD_OTHER_DTYPE: _bindgen_ty_2 = 32768;
+pub const OD_REAL_DTYPES: _bindgen_ty_2 = 8191;
+pub const OD_ANY_DTYPE: _bindgen_ty_2 = 65535;
+pub const OD_FLOAT8_E4M3FN: _bindgen_ty_2 = 65536;
+pub const OD_FLOAT8_E5M2: _bindgen_ty_2 = 131072;
+pub type _bindgen_ty_2 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct od_shape {
@@ -230,6 +264,8 @@ pub struct od_shape {
     pub ndim: i32,
     pub dims: [i64; 16usize],
 }
+pub const OD_UNKNOWN_RANK: _bindgen_ty_3 = -1;
+pub type _bindgen_ty_3 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_stream {
@@ -247,6 +283,17 @@ impl Default for od_stream {
         }
     }
 }
+pub const OD_STREAM_TRANSIENT: _bindgen_ty_4 = 1;
+pub type _bindgen_ty_4 = ::std::os::raw::c_uint;
+pub const OD_VALUE_NONE: _bindgen_ty_5 = 0;
+pub const OD_VALUE_BOOL: _bindgen_ty_5 = 1;
+pub const OD_VALUE_INT: _bindgen_ty_5 = 2;
+pub const OD_VALUE_FLOAT: _bindgen_ty_5 = 3;
+pub const OD_VALUE_STRING: _bindgen_ty_5 = 4;
+pub const OD_VALUE_DTYPE: _bindgen_ty_5 = 5;
+pub const OD_VALUE_INTS: _bindgen_ty_5 = 6;
+pub const OD_VALUE_FLOATS: _bindgen_ty_5 = 7;
+pub type _bindgen_ty_5 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_value {
@@ -292,6 +339,11 @@ impl Default for od_error {
         }
     }
 }
+pub const OD_NO_SAMPLE: _bindgen_ty_6 = -1;
+pub type _bindgen_ty_6 = ::std::os::raw::c_int;
+pub const OD_LOG_WARNING: _bindgen_ty_7 = 1;
+pub const OD_LOG_INFO: _bindgen_ty_7 = 2;
+pub type _bindgen_ty_7 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_plugin {
@@ -307,6 +359,16 @@ pub struct od_op {
 pub struct od_prepared {
     _unused: [u8; 0],
 }
+pub const OD_ARG_OPTIONAL: _bindgen_ty_8 = 1;
+pub const OD_ARG_VARIADIC: _bindgen_ty_8 = 2;
+pub const OD_ARG_HOST: _bindgen_ty_8 = 4;
+pub const OD_ARG_SETS_SHAPE: _bindgen_ty_8 = 8;
+pub const OD_ARG_SHAPE_ONLY: _bindgen_ty_8 = 16;
+pub const OD_ARG_PER_BATCH: _bindgen_ty_8 = 32;
+pub const OD_ARG_CROPS_INPUT: _bindgen_ty_8 = 64;
+pub const OD_ARG_CROPS_OUTPUT: _bindgen_ty_8 = 128;
+pub const OD_ARG_UPDATES: _bindgen_ty_8 = 256;
+pub type _bindgen_ty_8 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_arg_desc {
@@ -328,6 +390,11 @@ impl Default for od_arg_desc {
         }
     }
 }
+pub const OD_ATTR_OPTIONAL: _bindgen_ty_9 = 1;
+pub const OD_ATTR_RANGE: _bindgen_ty_9 = 2;
+pub const OD_ATTR_VARIABLE: _bindgen_ty_9 = 4;
+pub const OD_ATTR_ROWS: _bindgen_ty_9 = 8;
+pub type _bindgen_ty_9 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_attr_desc {
@@ -352,6 +419,13 @@ impl Default for od_attr_desc {
         }
     }
 }
+pub const OD_KERNEL_STRIDED: _bindgen_ty_10 = 1;
+pub const OD_KERNEL_BATCH: _bindgen_ty_10 = 2;
+pub const OD_KERNEL_IN_PLACE: _bindgen_ty_10 = 4;
+pub const OD_KERNEL_CAPTURE: _bindgen_ty_10 = 8;
+pub const OD_KERNEL_MAKES_OUTPUTS: _bindgen_ty_10 = 16;
+pub const OD_KERNEL_FINISHES_OTHERS: _bindgen_ty_10 = 32;
+pub type _bindgen_ty_10 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_kernel_desc {
@@ -407,6 +481,13 @@ impl Default for od_example_desc {
         }
     }
 }
+pub const OD_OP_RANDOM: _bindgen_ty_11 = 1;
+pub const OD_OP_RETAINS: _bindgen_ty_11 = 2;
+pub const OD_OP_UNLISTED: _bindgen_ty_11 = 4;
+pub const OD_OP_SERIAL: _bindgen_ty_11 = 8;
+pub const OD_OP_WHOLE_BATCH: _bindgen_ty_11 = 16;
+pub const OD_OP_COSTLY: _bindgen_ty_11 = 32;
+pub type _bindgen_ty_11 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_op_desc {
@@ -495,6 +576,9 @@ extern "C" {
 extern "C" {
     pub fn od_stream_wait(stream: *const od_stream, other: *const od_stream) -> od_status;
 }
+pub const OD_POOL_DEVICE: _bindgen_ty_12 = 0;
+pub const OD_POOL_PINNED: _bindgen_ty_12 = 1;
+pub type _bindgen_ty_12 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct od_pool_stats {
@@ -560,6 +644,10 @@ extern "C" {
 extern "C" {
     pub fn od_capture_release(capture: *mut od_capture);
 }
+pub const OD_SPAN_CALL: _bindgen_ty_13 = 1;
+pub const OD_SPAN_KERNEL: _bindgen_ty_13 = 2;
+pub const OD_SPAN_COPY: _bindgen_ty_13 = 3;
+pub type _bindgen_ty_13 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_span {
@@ -605,6 +693,11 @@ extern "C" {
 extern "C" {
     pub fn od_live_tensors() -> i64;
 }
+pub const OD_FALLBACK_INHERIT: _bindgen_ty_14 = 0;
+pub const OD_FALLBACK_WARN: _bindgen_ty_14 = 1;
+pub const OD_FALLBACK_ALLOW: _bindgen_ty_14 = 2;
+pub const OD_FALLBACK_ERROR: _bindgen_ty_14 = 3;
+pub type _bindgen_ty_14 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_random_key {
@@ -699,6 +792,8 @@ impl Default for od_explanation {
         }
     }
 }
+pub const OD_RUN_DRY: _bindgen_ty_15 = 1;
+pub type _bindgen_ty_15 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_allocation {
@@ -757,6 +852,8 @@ pub struct od_graph_builder {
     _unused: [u8; 0],
 }
 pub type od_edge = i32;
+pub const OD_NO_EDGE: _bindgen_ty_16 = -1;
+pub type _bindgen_ty_16 = ::std::os::raw::c_int;
 extern "C" {
     pub fn od_graph_begin(builder: *mut *mut od_graph_builder) -> od_status;
 }
@@ -777,6 +874,8 @@ extern "C" {
         edge: od_edge,
     ) -> od_status;
 }
+pub const OD_CONSTANT_ADAPTS: _bindgen_ty_17 = 1;
+pub type _bindgen_ty_17 = ::std::os::raw::c_uint;
 extern "C" {
     pub fn od_graph_add_constant(
         builder: *mut od_graph_builder,
@@ -857,6 +956,11 @@ extern "C" {
         json: *mut *const ::std::os::raw::c_char,
     ) -> od_status;
 }
+pub const OD_STEP_NODE: _bindgen_ty_18 = 1;
+pub const OD_STEP_TRANSFER: _bindgen_ty_18 = 2;
+pub const OD_STEP_SHAPES: _bindgen_ty_18 = 3;
+pub const OD_STEP_SWITCH: _bindgen_ty_18 = 4;
+pub type _bindgen_ty_18 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_graph_step {
@@ -901,6 +1005,8 @@ impl Default for od_graph_plan {
 extern "C" {
     pub fn od_graph_plan_release(plan: *mut od_graph_plan);
 }
+pub const OD_GRAPH_LEAVE_OUTPUTS: _bindgen_ty_19 = 65536;
+pub type _bindgen_ty_19 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_graph_options {
@@ -956,6 +1062,14 @@ extern "C" {
 pub struct od_source {
     _unused: [u8; 0],
 }
+pub const OD_FIELD_ARRAY: _bindgen_ty_20 = 0;
+pub const OD_FIELD_PATH: _bindgen_ty_20 = 1;
+pub const OD_FIELD_TEXT: _bindgen_ty_20 = 2;
+pub const OD_FIELD_JSON: _bindgen_ty_20 = 3;
+pub const OD_FIELD_OPAQUE: _bindgen_ty_20 = 4;
+pub type _bindgen_ty_20 = ::std::os::raw::c_uint;
+pub const OD_FOLDER_UNLABELLED: _bindgen_ty_21 = 1;
+pub type _bindgen_ty_21 = ::std::os::raw::c_uint;
 extern "C" {
     pub fn od_source_folder(
         root: *const ::std::os::raw::c_char,
@@ -1147,6 +1261,13 @@ extern "C" {
 pub struct od_loader {
     _unused: [u8; 0],
 }
+pub const OD_LOADER_SHUFFLE: _bindgen_ty_22 = 1;
+pub const OD_LOADER_DROP_LAST: _bindgen_ty_22 = 2;
+pub const OD_LOADER_SKIP: _bindgen_ty_22 = 4;
+pub const OD_LOADER_PAD: _bindgen_ty_22 = 8;
+pub const OD_LOADER_NO_PAD: _bindgen_ty_22 = 16;
+pub const OD_LOADER_SOURCE_IS_SHARD: _bindgen_ty_22 = 32;
+pub type _bindgen_ty_22 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_loader_options {
@@ -1442,6 +1563,10 @@ extern "C" {
 extern "C" {
     pub fn od_abi_version(major: *mut u32, minor: *mut u32);
 }
+pub const OD_DIRECTORY_LIBRARY: _bindgen_ty_23 = 0;
+pub const OD_DIRECTORY_PLUGINS: _bindgen_ty_23 = 1;
+pub const OD_DIRECTORY_INCLUDE: _bindgen_ty_23 = 2;
+pub type _bindgen_ty_23 = ::std::os::raw::c_uint;
 extern "C" {
     pub fn od_directory(which: i32) -> *const ::std::os::raw::c_char;
 }
@@ -1626,6 +1751,8 @@ extern "C" {
 extern "C" {
     pub fn od_explanation_release(explanation: *mut od_explanation);
 }
+pub const OD_CALL_CAPTURING: _bindgen_ty_24 = 1;
+pub type _bindgen_ty_24 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_call {
@@ -1657,6 +1784,10 @@ impl Default for od_call {
         }
     }
 }
+pub const OD_SCRATCH_HOST: _bindgen_ty_25 = 0;
+pub const OD_SCRATCH_DEVICE: _bindgen_ty_25 = 1;
+pub const OD_SCRATCH_PINNED: _bindgen_ty_25 = 2;
+pub type _bindgen_ty_25 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct od_host {
@@ -1852,6 +1983,9 @@ pub struct od_calls_extension {
     pub stream_synchronize:
         ::std::option::Option<unsafe extern "C" fn(stream: *const od_stream) -> od_status>,
 }
+pub const OD_VULKAN_CONSTANT_BYTES: _bindgen_ty_26 = 112;
+pub const OD_VULKAN_SPECIALIZATIONS: _bindgen_ty_26 = 8;
+pub type _bindgen_ty_26 = ::std::os::raw::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct od_vulkan_dispatch {

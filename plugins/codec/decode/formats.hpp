@@ -20,7 +20,8 @@ struct Header {
   bool has_colour = false;
   int orientation = 1;  // EXIF's, 1 to 8
   bool has_palette = false;
-  bool is_float = false;  // samples of four bytes are otherwise int32
+  bool is_float = false;    // samples of four bytes are otherwise int32
+  bool lacks_data = false;  // no file of this length can hold so many pixels
 
   [[nodiscard]] Box whole() const { return {0, 0, height, width}; }
   bool operator==(const Header&) const = default;

@@ -28,6 +28,10 @@ Shape decoded_shape(In<uint8_t> data, Input box, Mode mode, bool orient, bool /*
     fail(OD_ERROR_DATA, "the image is ", header.height, "x", header.width, ", over the limit of ",
          max_pixels, " pixels; raise attribute 'max_pixels' to decode it");
   }
+  if (header.lacks_data) {
+    fail(OD_ERROR_DATA, "the file is truncated: it is too short for its ", header.height, "x",
+         header.width, " pixels");
+  }
   return shape_of(header, stored_part(header, box), mode);
 }
 

@@ -69,7 +69,12 @@ class Reader {
 };
 
 Header read_header(Bytes file, bool wants_orientation) {
-  Header header = Reader(file).read_header();
+  Reader reader(file);
+  Header header = reader.read_header();
+  // Deflate shrinks data 1,032 times at most.
+  header.lacks_data = static_cast<double>(png_get_rowbytes(reader.png, reader.info)) *
+                          static_cast<double>(header.height) / 1032 >
+                      static_cast<double>(file.size());
   if (wants_orientation) header.orientation = png_orientation(file);
   return header;
 }
@@ -80,9 +85,6 @@ void decode(Bytes file, Pixels pixels, uint8_t* to) {
   const auto pitch = static_cast<size_t>(header.width * pixel_bytes(header, pixels));
   png_structp png = reader.png;
   const auto read_rows = [&] {
-    // libpng clears its rows before it reads one. Deflate shrinks data 1,032 times at most.
-    const size_t packed = png_get_rowbytes(png, reader.info) * header.height;
-    if (packed / 1032 > file.size()) png_error(png, "the file is truncated");
     // Pillow scales gray of two or four bits, and keeps one bit as 0 and 1.
     const bool keeps_numbers = pixels == Pixels::kIndices &&
                                (header.has_palette || png_get_bit_depth(png, reader.info) == 1);

@@ -67,11 +67,15 @@ Instance::Found Instance::examine(VkPhysicalDevice physical) const {
     fail(OD_ERROR_UNSUPPORTED, model.description, " lacks ", missing);
   }
   const std::vector<VkQueueFamilyProperties> families = queue_families(api_, physical);
-  const auto family = std::ranges::find_if(families, [](const VkQueueFamilyProperties& one) {
-    if (getenv("ASYNC") && (one.queueFlags & VK_QUEUE_GRAPHICS_BIT)) return false;
-    return (one.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
-  });
-  if (family == families.end()) fail(OD_ERROR_UNSUPPORTED, model.description, " cannot compute");
+  // The queues of a family that does not draw run side by side; NVIDIA's others take turns.
+  const auto worth = [](const VkQueueFamilyProperties& one) {
+    if ((one.queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) return 0;
+    const bool draws = (one.queueFlags & VK_QUEUE_GRAPHICS_BIT) != 0;
+    return !draws && one.queueCount > 1 && one.timestampValidBits > 0 ? 2 : 1;
+  };
+  const auto family = std::ranges::max_element(families, {}, worth);
+  if (family == families.end() || worth(*family) == 0)
+    fail(OD_ERROR_UNSUPPORTED, model.description, " cannot compute");
   return {physical, static_cast<uint32_t>(family - families.begin()), std::move(model)};
 }
 

@@ -38,7 +38,9 @@ def test_a_box_outside_the_image(image, name, attributes, box):
 
 
 @pytest.mark.parametrize("name", ["crop", "pad", "resize", "resize_normalize"])
-@pytest.mark.parametrize("size", [(0, 5), (5, -1), (5,), (1, 2**40), (2**20, 2**20), (2**62,) * 2])
+@pytest.mark.parametrize(
+    "size", [(0, 5), (5, -1), (5, 5, 5), (1, 2**40), (2**20, 2**20), (2**62,) * 2]
+)
 def test_a_zero_or_huge_size(image, name, size):
     attributes = FUSED if name == "resize_normalize" else {}
     with pytest.raises(ValueError, match=f"image.{name}.*'size'"):
@@ -61,13 +63,13 @@ def test_a_zero_or_huge_size(image, name, size):
         ("resize", [RGB], {}, "either attribute 'size' or 'shorter'"),
         ("resize", [RGB], {"size": (2, 2), "shorter": 2}, "not both"),
         ("resize", [RGB], {"shorter": 0}, "'shorter'"),
-        ("resize", [RGB], {"shorter": 2**30}, "'shorter' is 1073741824, which makes 20x30 into"),
+        ("resize", [RGB], {"shorter": 2**30}, "20x30 into 1073741824x1610612736, over the"),
         ("resize", [RGB[:0]], {"size": (2, 2)}, "'x' is 0x30 pixels"),
         ("resize", [RGB.transpose(2, 0, 1)], {"size": (2, 2)}, "30 channels (shape 3x20x30)"),
         ("crop", [RGB], {}, "either input 'box' or attribute 'size'"),
         ("crop", [RGB, (0, 0, 1)], {}, "'box' has shape 3; expected 4"),
         ("crop", [np.stack([RGB] * 2), np.int32([[0, 0, 1, 1], [0, 0, 1, 2]])], {}, "ragged"),
-        ("pad", [RGB], {"size": (40, 40), "value": 256}, "'value' is 256"),
+        ("pad", [RGB], {"size": (40, 40), "value": 256}, "'value' holds 256"),
         ("flip", [RGB[0, 0]], {}, "rank 1"),
     ],
 )

@@ -133,7 +133,8 @@ void make_project(const NewArguments& arguments) {
   print(text("Wrote the operator ", name, ".scale, in ", (folder / source).native(),
              ". To build and check it:\n", "  cd ", for_shell(folder.native()),
              "\n  meson setup build && meson compile -C build\n", "  opdock check build/", name,
-             ".so --reference reference.py\n"));
+             ".so --reference reference.py\n",
+             arguments.wheel ? "To install it:\n  pip install .\n" : ""));
 }
 
 }  // namespace od::cli
