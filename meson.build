@@ -88,6 +88,7 @@ module_link_args = get_option('b_lundef') ? ['-Wl,--no-undefined'] : []
 standard_pch = meson.project_source_root() / 'pch/standard.hpp'
 
 subdir('abi')
+subdir('platform')
 subdir('shaders')
 subdir('runtime')
 subdir('plugins')

@@ -151,6 +151,7 @@ if have_python
         python_dep.partial_dependency(compile_args: true, includes: true),
         declare_dependency(compile_args: f'-DOPDOCK_PACKAGE_FROM_PLUGINS="@package_from_plugins@"'),
         dependency('dl'),
+        platform_dep,
       ],
     },
   }

@@ -2,7 +2,7 @@ version = meson.project_version()
 backend_dep = declare_dependency(
   include_directories: '.',
   compile_args: f'-DOPDOCK_VERSION="@version@"',
-  dependencies: abi_dep,
+  dependencies: [abi_dep, platform_dep],
 )
 
 packages_from_libdir = fs.relative_to(prefix / python.get_install_dir(), prefix / lib_dir)
@@ -105,7 +105,6 @@ libopdock = shared_library(
     'registry/registry.cpp',
     'registry/shape_formula.cpp',
     'support/arena.cpp',
-    'support/cores.cpp',
     'support/failure.cpp',
     'support/files.cpp',
     'support/log.cpp',

@@ -153,3 +153,4 @@ executable('host', 'fixtures/host.c', dependencies: [test_dep, opdock_dep])
 shared_module('host', 'fixtures/host.c', dependencies: [test_dep, opdock_dep])
 
 subdir('fuzz')
+subdir('portability')

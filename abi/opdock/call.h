@@ -1,4 +1,7 @@
-/* What an operator's functions receive, and the services that they can ask for. */
+/* A kernel is a function of one od_call. The call lends it the tensors, attributes and stream,
+ * which the runtime has checked already. For anything else, such as scratch memory, threads or
+ * reporting an error, the kernel asks the call's od_host. That is why a plugin links nothing of
+ * opdock. */
 #ifndef OPDOCK_CALL_H
 #define OPDOCK_CALL_H
 

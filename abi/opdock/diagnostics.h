@@ -1,4 +1,5 @@
-/* Timing, tracing and testing on any device, for hosts. Part of opdock.h. */
+/* Work on a GPU runs later than the call that queues it, so the host's clock cannot time it. These
+ * functions time, trace and replay a stream's work, alike on every device. Part of opdock.h. */
 #ifndef OPDOCK_DIAGNOSTICS_H
 #define OPDOCK_DIAGNOSTICS_H
 

@@ -1,4 +1,5 @@
-/* What a caller can ask of one run, and what it can learn about it. */
+/* A run needs no options. Pass an od_run_options to choose its stream, its random key or who
+ * allocates its outputs, or to get an od_explanation of the kernel and the copies that it used. */
 #ifndef OPDOCK_OPTIONS_H
 #define OPDOCK_OPTIONS_H
 

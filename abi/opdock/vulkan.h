@@ -1,4 +1,5 @@
-/* Running on a Vulkan app's own device, for hosts. Part of opdock.h. It needs no Vulkan header. */
+/* An app that already has a Vulkan device can lend it to opdock. Operators then read and write the
+ * app's own buffers, without a copy. Part of opdock.h. It needs no Vulkan header. */
 #ifndef OPDOCK_VULKAN_H
 #define OPDOCK_VULKAN_H
 

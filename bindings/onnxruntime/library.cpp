@@ -24,7 +24,8 @@ class CustomOp : public OrtCustomOp {
 
     // ONNX Runtime would give an output the last input's type. A variadic one takes the model's.
     const auto is_open = [](const od_arg_desc* output) {
-      return output->like == nullptr && output->shape == nullptr && element_type_of(output->dtypes) == 0;
+      return output->like == nullptr && output->shape == nullptr &&
+             element_type_of(output->dtypes) == 0;
     };
     if (desc.shapes == nullptr && std::ranges::any_of(Items(desc.outputs), is_open))
       outputs_ = {{{}, INPUT_OUTPUT_VARIADIC}};

@@ -1,13 +1,14 @@
 #include "python/interpreter.hpp"
 
-#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
 #include <system_error>
+#include "platform.hpp"
 
 namespace od::python {
 namespace {
@@ -42,7 +43,7 @@ const fs::path kOwnFolder = []() noexcept {
 
 // OPDOCK_PYTHON, or the Python of the environment that holds this plugin, or the one on the PATH.
 std::string choose_program() {
-  const char* asked = secure_getenv("OPDOCK_PYTHON");
+  const char* asked = platform::setting("OPDOCK_PYTHON");
   if (asked != nullptr && *asked != '\0') return asked;
   std::string name = text("python", kVersion);
   for (fs::path folder = kOwnFolder; folder.has_relative_path(); folder = folder.parent_path()) {
@@ -62,14 +63,14 @@ template <class... Parts>
 
 std::string ask(const std::string& program) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse(program, "cannot be given a pipe");
+  if (!platform::open_pipe(ends)) refuse(program, "cannot be given a pipe");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   const std::array<const char*, 5> words{program.c_str(), "-I", "-c", kQuestion, nullptr};
   pid_t child = 0;
   const int error = posix_spawnp(&child, program.c_str(), &actions, nullptr,
-                                 const_cast<char* const*>(words.data()), environ);
+                                 const_cast<char* const*>(words.data()), platform::environment());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   std::array<char, 3 * PATH_MAX> answer{};

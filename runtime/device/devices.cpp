@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "platform.hpp"
 #include "support/growing_list.hpp"
 #include "support/names.hpp"
 #include "support/paths.hpp"
@@ -136,7 +137,7 @@ struct Modules : std::deque<Module> {
     emplace_back(kDLCUDA, paths().backends / "cuda.so");
     emplace_back(kDLVulkan, paths().backends / "vulkan.so");
     // The way in for a backend under development, such as the tests' own.
-    const char* extra = secure_getenv("OPDOCK_EXTRA_BACKEND");
+    const char* extra = platform::setting("OPDOCK_EXTRA_BACKEND");
     if (extra != nullptr && extra[0] == '/') emplace_back(kDLExtDev, extra);
   }
 };

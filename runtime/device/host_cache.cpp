@@ -6,6 +6,7 @@
 #include <list>
 
 #include "device/devices.hpp"
+#include "platform.hpp"
 #include "support/process.hpp"
 
 namespace od::rt {
@@ -24,7 +25,7 @@ class Mapping final : public Storage {
         ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
       fail(OD_ERROR_MEMORY, "out of memory on cpu: cannot allocate ", bytes, " bytes");
-    (void)::madvise(memory, bytes, MADV_HUGEPAGE);
+    platform::prefer_huge_pages(memory, bytes);
     data_ = static_cast<std::byte*>(memory);
   }
   ~Mapping() override { (void)::munmap(data_, bytes_); }

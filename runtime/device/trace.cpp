@@ -1,12 +1,11 @@
 #include "device/trace.hpp"
 
-#include <unistd.h>
-
 #include <chrono>
 #include <list>
 #include <map>
 
 #include "device/timestamp.hpp"
+#include "platform.hpp"
 #include "support/process.hpp"
 
 namespace od::rt {
@@ -62,7 +61,7 @@ void Span::begin(int32_t kind, const char* name, const Queue* queue, int64_t byt
     span.kind = kind;
     span.bytes = bytes;
     span.device = queue != nullptr ? queue->device().id() : DLDevice{kDLCPU, 0};
-    span.lane = queue != nullptr ? queue->stream_id() : gettid();
+    span.lane = queue != nullptr ? queue->stream_id() : platform::thread_id();
     if (queue != nullptr) {
       record->device = &queue->device();
       record->device_begin.emplace(queue->device(), queue->stream());

@@ -1,7 +1,6 @@
 #include "loader/pass.hpp"
 
-#include <unistd.h>
-
+#include "platform.hpp"
 #include "support/log.hpp"
 #include "support/process.hpp"
 
@@ -15,7 +14,7 @@ class Running {
     // Exit handlers that are set later run before ours, but the main thread's objects end first.
     struct Watch {
       ~Watch() {
-        if (gettid() == getpid()) stop_all();
+        if (platform::is_main_thread()) stop_all();
       }
     };
     [[maybe_unused]] thread_local const Watch watch;

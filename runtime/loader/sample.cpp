@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "platform.hpp"
 #include "support/files.hpp"
 
 namespace od::rt {
@@ -66,7 +67,7 @@ class FieldReader {
     TensorPtr tensor = field.kind == OD_FIELD_ARRAY ? memory_.take(field.bytes)
                                                     : on_host({dtype_of<uint8_t>(), {field.bytes}});
     if (!tensor) {
-      (void)::posix_fadvise(file.descriptor(), field.offset, field.bytes, POSIX_FADV_WILLNEED);
+      platform::will_read(file.descriptor(), field.offset, field.bytes);
       return;
     }
     const std::span<char> to = bytes_of(*tensor);

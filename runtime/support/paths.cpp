@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "platform.hpp"
 #include "support/process.hpp"
 
 namespace od::rt {
@@ -26,7 +27,7 @@ Paths::Paths() {
 const Paths& paths() { return immortal<Paths>(); }
 
 std::vector<std::string> listed_in(const char* variable) {
-  const char* value = secure_getenv(variable);
+  const char* value = platform::setting(variable);
   std::vector<std::string> entries;
   for (std::string_view rest = value != nullptr ? value : ""; !rest.empty();) {
     const std::string_view entry = rest.substr(0, rest.find(':'));

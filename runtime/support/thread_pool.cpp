@@ -11,7 +11,7 @@
 #include <opdock/cpp/error.hpp>
 #include <thread>
 
-#include "support/cores.hpp"
+#include "platform.hpp"
 #include "support/process.hpp"
 #include "support/threads.hpp"
 
@@ -39,7 +39,7 @@ bool spin_until(const Condition& condition) {
 int32_t default_threads() noexcept {
   const char* asked = std::getenv("OPDOCK_NUM_THREADS");
   int64_t count = asked != nullptr ? std::strtoll(asked, nullptr, 10) : 0;
-  if (count <= 0) count = usable_cores();
+  if (count <= 0) count = platform::usable_cores();
   return static_cast<int32_t>(std::clamp<int64_t>(count, 1, kMostThreads));
 }
 

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "support/cores.hpp"
+#include "platform.hpp"
 
 namespace od::rt {
 
@@ -23,9 +23,8 @@ std::thread start_thread(const char* name, Body body) {
     ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
     sigset_t before{};
   } const blocked;
-  return std::thread([name, cores = process_cores(), body = std::move(body)] {
-    (void)sched_setaffinity(0, sizeof(cores), &cores);
-    pthread_setname_np(pthread_self(), name);
+  return std::thread([name, cores = platform::process_cores(), body = std::move(body)] {
+    platform::set_up_thread(name, cores);
     body();
   });
 }

@@ -25,6 +25,7 @@ def later_source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("later")
     for name in ("abi", "runtime"):
         shutil.copytree(ROOT / name, folder / name)
+    shutil.copytree(ROOT / "platform", folder / "runtime", dirs_exist_ok=True)
     grown = 0
     for header in (folder / "abi/opdock").glob("*.h"):
         text = re.sub(r"#define OD_ABI_MINOR \d+", "#define OD_ABI_MINOR 7", header.read_text())

@@ -1,4 +1,4 @@
-"""Rules of Vulkan that no validator checks, and that only some drivers punish."""
+"""The shaders are valid, and keep the rules that only some drivers punish."""
 
 import re
 import shutil
@@ -10,19 +10,26 @@ import pytest
 
 
 @pytest.fixture(scope="module")
-def shaders(build_dir):
-    """For each shader, its instructions as (result or "", opcode, operands)."""
+def binaries(build_dir):
+    """Each shader's SPIR-V."""
     headers = [*sorted(build_dir.glob("shaders/*.h")), *sorted(build_dir.glob("plugins/kit/*.h"))]
     if not headers or not shutil.which("spirv-dis"):
         pytest.skip("it needs a build with Vulkan, and spirv-dis")
     found = {}
     for header in headers:
         words = [int(word, 16) for word in re.findall(r"0x\w{8}", header.read_text())]
-        code = struct.pack(f"<{len(words)}I", *words)
+        name = f"{header.parent.name}/{header.stem.removesuffix('_shader')}"
+        found[name.removeprefix("shaders/")] = struct.pack(f"<{len(words)}I", *words)
+    return found
+
+
+@pytest.fixture(scope="module")
+def shaders(binaries):
+    """For each shader, its instructions as (result or "", opcode, operands)."""
+    found = {}
+    for name, code in binaries.items():
         text = subprocess.check_output(["spirv-dis", "--raw-id", "-"], input=code).decode()
         lines = re.findall(r"(?m)^ *(?:(%\d+) = )?(Op\w+)(.*)", text)
-        name = f"{header.parent.name}/{header.stem.removesuffix('_shader')}"
-        name = name.removeprefix("shaders/")
         found[name] = [(result, opcode, rest.split()) for result, opcode, rest in lines]
     return found
 
@@ -55,6 +62,21 @@ def varying_in(instructions):
             varying.add(value)
             left += flows[value]
     return varying
+
+
+def test_each_shader_is_valid(binaries):
+    validate = ["spirv-val", "--target-env", "vulkan1.2", "-"]
+    wrong = [
+        name for name, code in binaries.items() if subprocess.run(validate, input=code).returncode
+    ]
+    assert (wrong, len(binaries) > 30) == ([], True)
+
+
+def test_no_shader_knows_of_subgroups(shaders):
+    for name, instructions in shaders.items():
+        asked = [o[0] for _, op, o in instructions if op == "OpCapability"]
+        assert "Shader" in asked
+        assert not [one for one in asked if "group" in one.lower()], name
 
 
 def test_push_constants_are_indexed_by_uniform_values(shaders):

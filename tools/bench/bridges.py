@@ -1,6 +1,5 @@
 """What each framework's bridge adds to a call."""
 
-import statistics
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 
 import opdock as od
 from python_calls import median_us, optional
-from report import Row
+from report import Median, Row
 
 SECTION = "Bridges"
 CHAIN = 100
@@ -73,7 +72,7 @@ def tensorflow_row(tf: Any) -> Row:
             for _ in range(count):
                 next(iterator)
             times[name].append((time.perf_counter() - start) / count * 1e6)
-    medians = {name: statistics.median(each) for name, each in times.items()}
+    medians: dict[str, float] = {name: Median(each) for name, each in times.items()}
     return added("TensorFlow, the next batch of 8 floats, cpu", medians)
 
 

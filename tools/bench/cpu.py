@@ -1,7 +1,6 @@
 """Times the CPU kernels beside their peers."""
 
 import functools
-import statistics
 import time
 from collections.abc import Callable, Iterator
 
@@ -10,7 +9,7 @@ import numpy as np
 
 import opdock as od
 from cpu_cases import WORKLOADS, Case
-from report import Row, keeps_rate
+from report import Median, Row, keeps_rate
 
 
 def median_ms(call: Callable[[], object]) -> float:
@@ -21,7 +20,7 @@ def median_ms(call: Callable[[], object]) -> float:
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
+    return Median(times, 1e3)
 
 
 def measure(name: str, case: Case, threads: int, with_peers: bool) -> Row:

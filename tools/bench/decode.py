@@ -3,7 +3,6 @@
 import importlib.util
 import io
 import itertools
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from PIL import Image, ImageOps
 
 import opdock as od
 import photos
-from report import Row
+from report import Median, Row
 
 BATCH = 256
 CALLS_A_ROUND = 12
@@ -38,7 +37,7 @@ def call_ms(
             list(pool.map(in_lane, range(lanes)))
             wait()
             times.append((time.perf_counter() - start) * 1e3 / CALLS_A_ROUND / lanes)
-    return statistics.median(times[2:])
+    return Median(times[2:])
 
 
 def torchvision_ms(batches: list[list[bytes]], lanes: int) -> dict[str, float]:

@@ -1,11 +1,10 @@
 """How a loader is timed."""
 
-import statistics
 import time
 
 import opdock as od
 from loader_peers import BATCH, Epoch, Files
-from report import Row
+from report import Median, Row
 
 
 def batch_ms(epoch: Epoch) -> float:
@@ -16,7 +15,7 @@ def batch_ms(epoch: Epoch) -> float:
         start = time.perf_counter()
         batches = epoch()
         times.append((time.perf_counter() - start) * 1e3 / batches)
-    return statistics.median(times[1:])
+    return Median(times[1:])
 
 
 def epoch_of(files: Files, device: str) -> Files:

@@ -1,7 +1,6 @@
 """Times the CUDA kernels beside their peers, as a share of the device's copy rate."""
 
 import functools
-import statistics
 import time
 from collections.abc import Callable, Iterator
 
@@ -10,7 +9,7 @@ from torch import Tensor
 
 import npp
 from gpu_cases import WORKLOADS, Case, pixels
-from report import Row, keeps_rate
+from report import Median, Row, keeps_rate
 
 
 def median_ms(call: Callable[[], object], rounds: int = 15, calls: int = 10) -> float:
@@ -25,7 +24,7 @@ def median_ms(call: Callable[[], object], rounds: int = 15, calls: int = 10) -> 
         end.record()
         end.synchronize()
         times.append(start.elapsed_time(end) / calls)
-    return float(statistics.median(times))
+    return Median(times)
 
 
 def copy_ms(moved: int) -> float:
@@ -44,7 +43,7 @@ def latency_ms(call: Callable[[], object]) -> float:
         call()
         torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e3
+    return Median(times, 1e3)
 
 
 def is_right(case: Case, y: Tensor, expected: Tensor) -> bool:

@@ -1,11 +1,10 @@
 """The RMSNorm of examples/rmsnorm on CUDA, beside PyTorch's own."""
 
-import statistics
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import opdock as od
-from report import Row
+from report import Median, Row
 
 SHAPES = [(16384, 4096), (4096, 8192), (65536, 768), (262144, 128), (8192, 4099)]
 
@@ -26,7 +25,7 @@ def graph_ms(call: Callable[[], object]) -> float:
         end.record()
         end.synchronize()
         times.append(start.elapsed_time(end) / 20)
-    return float(statistics.median(times))
+    return Median(times)
 
 
 def measure(rows: int, width: int, name: str) -> Row:

@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.util
-import statistics
 import time
 import timeit
 from collections.abc import Callable, Iterator
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import opdock as od
-from report import Row
+from report import Median, Row
 
 SECTION = "Calls from Python"
 BATCH = 256
@@ -35,7 +34,7 @@ def median_us(
         for name, timer in timers.items():
             times[name].append(timer.timeit(calls) / calls * 1e6)
             between()
-    return {name: statistics.median(each) for name, each in times.items()}
+    return {name: Median(each) for name, each in times.items()}
 
 
 def no_slower(workload: str, times: dict[str, float]) -> Row:
@@ -107,7 +106,7 @@ def fallback_row(torch: Any) -> Row:
             taken.append((time.perf_counter() - start) * 1e3)
             if not torch.equal(y, ~x):
                 raise RuntimeError("the fallback's result is wrong")
-    peer, ours = map(statistics.median, times.values())
+    peer, ours = map(Median, times.values())
     row = Row(SECTION, "fallback of 64 MiB", ours, peers={"two pinned copies and the kernel": peer})
     return row.judge(f"{ours / peer - 1:+.0%}", "+15%", ours <= 1.15 * peer)
 

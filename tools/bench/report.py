@@ -1,7 +1,26 @@
 """Benchmark results, as a table and as JSON."""
 
-import dataclasses
+import statistics
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+
+class Median(float):
+    """Of several times, which remembers their range."""
+
+    least: float
+    most: float
+
+    def __new__(cls, times: Iterable[float], scale: float = 1) -> "Median":
+        scaled = [time * scale for time in times]
+        median = super().__new__(cls, statistics.median(scaled))
+        median.least, median.most = min(scaled), max(scaled)
+        return median
+
+
+def range_of(time: float) -> list[float]:
+    """Empty for a figure that is no median."""
+    return [time.least, time.most] if isinstance(time, Median) else []
 
 
 @dataclass
@@ -23,8 +42,9 @@ class Row:
         return self
 
     def as_json(self) -> dict[str, object]:
-        """Every field."""
-        return dataclasses.asdict(self)
+        """Every field, and the ranges."""
+        ranges = {peer: range_of(time) for peer, time in self.peers.items()}
+        return vars(self) | {"range": range_of(self.ours), "peer_ranges": ranges}
 
     def cells(self) -> list[str]:
         """The row of the table."""
@@ -34,6 +54,7 @@ class Row:
         return [
             self.workload,
             f"{self.ours:.3g} {self.unit}",
+            " to ".join(f"{time:.3g}" for time in range_of(self.ours)),
             self.result,
             self.target,
             verdict,
@@ -49,7 +70,7 @@ def keeps_rate(row: Row, usual: Row, work_ratio: float) -> Row:
 
 def table(rows: list[Row]) -> str:
     """The rows of one section."""
-    lines = [[rows[0].section, "opdock", "Result", "Target", "", "Peers"]]
+    lines = [[rows[0].section, "opdock", "Range", "Result", "Target", "", "Peers"]]
     lines += [row.cells() for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

@@ -2,7 +2,6 @@
 
 import ctypes
 import multiprocessing
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import opdock as od
-from report import Row
+from report import Median, Row
 
 Job = Callable[[], Any]
 
@@ -86,7 +85,7 @@ def measure(workload: str, scale: int) -> tuple[float, int]:
         start = time.perf_counter()
         job()
         times.append((time.perf_counter() - start) * 1e3)
-    return statistics.median(times), memory
+    return Median(times), memory
 
 
 def rows() -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """Files' bytes to a model's inputs, beside the default processors of transformers."""
 
 import io
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import decode
 import loader_peers
 import opdock as od
 import photos
-from report import Row
+from report import Median, Row
 
 
 def processors(backend: str) -> dict[str, Any]:
@@ -37,7 +36,7 @@ def request_ms(serve: Callable[[list[bytes]], object], requests: list[list[bytes
         for request in requests:
             serve(request)
         times.append((time.perf_counter() - start) * 1e3 / len(requests))
-    return statistics.median(times[1:])
+    return Median(times[1:])
 
 
 def opened(files: list[bytes]) -> list[Image.Image]:

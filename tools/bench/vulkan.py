@@ -2,7 +2,6 @@
 
 import functools
 import random
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 import opdock as od
 from references import MEAN, STD, Array
-from report import Row, keeps_rate
+from report import Median, Row, keeps_rate
 
 Inputs = Callable[..., Array | list[Array]]
 
@@ -87,7 +86,7 @@ def median_ms(call: Callable[[], object], stream: od.Stream, calls: int, rounds:
             call()
         stream.synchronize()
         times.append((time.perf_counter() - start) / calls)
-    return statistics.median(times) * 1e3
+    return Median(times, 1e3)
 
 
 def time_on(device: str, op: od.Prepared, x: Array | list[Array], expected: Array) -> float:

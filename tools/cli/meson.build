@@ -51,7 +51,6 @@ opdock_cli = executable(
     'check/worker.cpp',
     'console.cpp',
     'files/destination.cpp',
-    'files/elf_section.cpp',
     'files/input_file.cpp',
     'files/npy.cpp',
     'files/npy_header.cpp',
@@ -79,6 +78,7 @@ opdock_cli = executable(
   templates,
   dependencies: [
     opdock_dep,
+    platform_dep,
     fmt_headers,
     dependency('CLI11', include_type: 'system'),
     json_dep,

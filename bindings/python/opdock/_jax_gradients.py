@@ -30,7 +30,7 @@ def differentiable(
     op, count = prepared.op, len(prepared.op.inputs)
     places = wanted_by(backward, op)
     shared = {each.name for each in backward.attributes}
-    names = [each.name for each in (*op.inputs, *op._described.variables)]
+    names = [each.name for each in op.inputs] + [each.name for each in op._described.variables]
 
     def forward(primals: list[Any], given_seed: Any) -> tuple[Any, Any]:
         for at, primal in enumerate(primals[len(backward.outputs) :], len(backward.outputs)):

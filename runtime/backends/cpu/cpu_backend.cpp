@@ -1,15 +1,14 @@
 // The host as a device: its work is done when the call returns, so streams and events are empty.
 #include "backends/cpu/cpu_backend.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <bit>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
+#include "platform.hpp"
 #include "support/process.hpp"
 #include "support/thread_pool.hpp"
 
@@ -19,15 +18,6 @@ namespace {
 using Time = std::chrono::steady_clock::time_point;
 
 constexpr int64_t kBytesPerTask = 256 << 10;
-
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    const size_t colon = line.find(": ");
-    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return "host processor";
-}
 
 template <int64_t kUnit>
 void copy_run(std::byte* to, const std::byte* from, Walk<2>::Axis run) {
@@ -86,7 +76,7 @@ class CpuBackend final : public Backend {
  public:
   std::vector<DeviceModel> discover() override {
     const auto pages = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES));
-    return {{processor_name(), pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))}};
+    return {{platform::processor_name(), pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))}};
   }
 
   void* enter(int /*device*/) override { return nullptr; }
@@ -102,7 +92,7 @@ class CpuBackend final : public Backend {
     const auto address = reinterpret_cast<uintptr_t>(block);
     if (bytes >= kHuge) {
       const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-      madvise(block + (page - address % page), bytes - page, MADV_HUGEPAGE);
+      platform::prefer_huge_pages(block + (page - address % page), bytes - page);
     }
     std::byte* const memory = block + (kAlignment - address % kAlignment);
     reinterpret_cast<void**>(memory)[-1] = block;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <memory>
+#include "platform.hpp"
 
 namespace od::rt::vk {
 namespace {
@@ -47,14 +48,15 @@ DeviceApi::DeviceApi(const InstanceApi& instance, VkDevice device) {
 }
 
 PFN_vkGetInstanceProcAddr open_loader() {
-  void* library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  const char* name = platform::vulkan_loader_name();
+  void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
   void* find = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
-  if (find == nullptr) fail(OD_ERROR_DEVICE, "no Vulkan loader is installed (libvulkan.so.1)");
+  if (find == nullptr) fail(OD_ERROR_DEVICE, "no Vulkan loader is installed (", name, ")");
   return reinterpret_cast<PFN_vkGetInstanceProcAddr>(find);
 }
 
 bool is_turned_on(const char* variable) {
-  const char* value = secure_getenv(variable);
+  const char* value = platform::setting(variable);
   return value != nullptr && *value != '\0' && std::string_view(value) != "0";
 }
 

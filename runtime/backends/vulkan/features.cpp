@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/vulkan/spirv.hpp"
+#include "platform.hpp"
 
 namespace od::rt::vk {
 namespace {
@@ -75,7 +76,7 @@ VkBool32* find_flag(const void* chain, Place place) {
 }
 
 bool is_disabled(const char* name) {
-  const char* given = secure_getenv("OPDOCK_VULKAN_DISABLE");
+  const char* given = platform::setting("OPDOCK_VULKAN_DISABLE");
   std::string list = text(",", given != nullptr ? given : "", ",");
   std::ranges::replace(list, ' ', ',');
   return list.find(text(",", name, ",")) != std::string::npos;

@@ -13,6 +13,7 @@
 
 #include "backends/vulkan/context.hpp"
 #include "backends/vulkan/instance.hpp"
+#include "platform.hpp"
 #include "support/growing_list.hpp"
 
 namespace od::rt::vk {
@@ -246,7 +247,7 @@ class Devices final : public VulkanBackend {
   static void finish_with_main_thread() {
     struct Watch {
       ~Watch() {
-        if (gettid() == getpid()) finish();
+        if (platform::is_main_thread()) finish();
       }
     };
     [[maybe_unused]] thread_local const Watch watch;

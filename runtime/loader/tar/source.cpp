@@ -4,6 +4,7 @@
 #include "loader/indexed_source.hpp"
 #include "loader/tar/archive.hpp"
 #include "loader/tar/patterns.hpp"
+#include "platform.hpp"
 #include "support/files.hpp"
 #include "support/names.hpp"
 #include "support/thread_pool.hpp"
@@ -37,7 +38,7 @@ Archive index_archive(const std::string& path, const Fields& fields) try {
   const std::optional<int64_t> size = file.size();
   if (!size) fail(OD_ERROR_IO, "it is not a regular file");
   // Reading ahead would fetch all the data.
-  (void)::posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_RANDOM);
+  platform::will_read_at_random(file.descriptor());
   const auto read = [&file](int64_t offset, std::span<char> to) {
     if (file.read(to, offset) < to.size()) fail(OD_ERROR_IO, "it shrank while it was being read");
   };

@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -17,6 +15,7 @@
 
 #include "cases/case.hpp"
 #include "inspect/vocabulary.hpp"
+#include "platform.hpp"
 
 namespace od::cli {
 namespace {
@@ -70,7 +69,7 @@ std::optional<Message> receive(int channel, Clock::duration limit) {
 // NOLINTNEXTLINE(bugprone-exception-escape)
 [[noreturn]] void live(int channel, int printed, pid_t parent,
                        const std::function<Message(const Message&)>& serve) noexcept {
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(1);
+  if (!platform::end_with_parent() || getppid() != parent) _exit(1);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
@@ -93,9 +92,9 @@ std::string last_lines(int file) {
 }  // namespace
 
 Child::Child(const std::function<Message(const Message&)>& serve)
-    : printed_(memfd_create("printed", MFD_CLOEXEC)) {
+    : printed_(platform::open_unnamed_file()) {
   std::array<int, 2> ends{};
-  if (!printed_ || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (!printed_ || !platform::open_socket_pair(ends)) {
     fail_io("start", "a child process");
   }
   channel_ = Descriptor(ends[0]);

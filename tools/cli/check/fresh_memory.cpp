@@ -1,17 +1,15 @@
 #include "check/fresh_memory.hpp"
 
-#include <malloc.h>
-
 #include <future>
+#include "platform.hpp"
 
 namespace od::cli {
 
 void with_fresh_memory(uint8_t fill, const std::function<void()>& body) {
-  // The C library fills with the complement of this byte, and 0 turns that off.
-  mallopt(M_PERTURB, fill ^ 0xFF);
+  platform::fill_new_memory(fill);
   std::future<void> running = std::async(std::launch::async, body);
   running.wait();
-  mallopt(M_PERTURB, 0);
+  platform::fill_new_memory({});
   running.get();
 }
 

@@ -1,7 +1,5 @@
 #include "check/tests.hpp"
 
-#include <malloc.h>
-
 #include <chrono>
 #include <functional>
 #include <future>
@@ -13,6 +11,7 @@
 #include "check/guarded_run.hpp"
 #include "check/values.hpp"
 #include "failure.hpp"
+#include "platform.hpp"
 
 namespace od::cli {
 namespace {
@@ -225,8 +224,7 @@ class Tests {
       }
       const od_stream used{sizeof(od_stream), subject_.device(), nullptr, 0};
       check(od_stream_synchronize(&used));
-      const struct mallinfo2 heap = mallinfo2();
-      return Held{od_live_tensors(), static_cast<int64_t>(heap.uordblks + heap.hblkhd)};
+      return Held{od_live_tensors(), platform::heap_bytes()};
     };
     const Held first = held_after(kRounds);
     Held before = first, now = held_after(kRounds);

@@ -1,10 +1,10 @@
 #include "inspect/manifest.hpp"
 
-#include "files/elf_section.hpp"
 #include "files/input_file.hpp"
 #include "files/output_files.hpp"
 #include "inspect/report.hpp"
 #include "json.hpp"
+#include "platform.hpp"
 
 namespace od::cli {
 namespace {
@@ -19,14 +19,15 @@ void add_manifest(const ManifestArguments& arguments) {
   const Plugin plugin(arguments.file);
   Json manifest = Json::parse(kJsonReport.plugin(contents_of(&plugin.info())));
   manifest["path"] = nullptr;
-  write_text(destination, with_section(InputFile(arguments.file).all(), kSection, dump(manifest)));
+  write_text(destination,
+             platform::with_section(InputFile(arguments.file).all(), kSection, dump(manifest)));
 }
 
 std::optional<std::string> read_manifest(const std::string& file) {
   InputFile input(file);
   if (!input.first(4).starts_with("\177ELF")) return {};
   try {
-    const std::optional<std::string_view> found = read_section(input.all(), kSection);
+    const std::optional<std::string_view> found = platform::read_section(input.all(), kSection);
     if (!found) return {};
     const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
       return depth <= kDeepest;

@@ -9,6 +9,7 @@
 #include "console.hpp"
 #include "files/temporary.hpp"
 #include "new/templates.hpp"
+#include "platform.hpp"
 #include "quoting.hpp"
 
 namespace od::cli {
@@ -112,7 +113,7 @@ void make_project(const NewArguments& arguments) {
                 {"SOURCE", source},
                 {"CUDA", arguments.cuda ? "enabled" : "auto"},
                 {"VULKAN", arguments.vulkan ? "enabled" : "auto"},
-                {"OPDOCK", for_meson(fs::read_symlink("/proc/self/exe").native())},
+                {"OPDOCK", for_meson(platform::own_program().native())},
                 {language, ""},
                 {arguments.wheel ? "wheel" : "plain", ""},
                 {language + (arguments.cuda ? "_cuda" : "_cpu"), ""}};

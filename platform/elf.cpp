@@ -1,12 +1,16 @@
-#include "files/elf_section.hpp"
-
-#include <elf.h>
+// Shared libraries as ELF files.
+#include <link.h>
 
 #include <cstring>
+#include <istream>
 #include <opdock/cpp/error.hpp>
 #include <vector>
 
-namespace od::cli {
+#include "platform.hpp"
+
+extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT: the linker's name for our own ELF header
+
+namespace od::platform {
 namespace {
 
 struct Sections {
@@ -43,6 +47,38 @@ struct Sections {
 
 }  // namespace
 
+void check_library(std::istream& file, int64_t bytes) {
+  const auto read = [&file](auto& into) {
+    return static_cast<bool>(file.read(reinterpret_cast<char*>(&into), sizeof(into)));
+  };
+  const auto need_bytes = [bytes](uint64_t offset, uint64_t count) {
+    const auto size = static_cast<uint64_t>(bytes);
+    if (offset <= size && count <= size - offset) return;
+    fail(OD_ERROR_PLUGIN, "the file is truncated: it has ", bytes, " bytes, and needs ",
+         offset + count);
+  };
+  ElfW(Ehdr) header{};
+  read(header);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+    fail(OD_ERROR_PLUGIN, bytes == 0 ? "the file is empty" : "it is not a shared library (ELF)");
+  }
+  need_bytes(0, sizeof(header));
+  if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+      header.e_machine != __ehdr_start.e_machine) {
+    fail(OD_ERROR_PLUGIN, "it was built for another kind of processor (ELF machine ",
+         header.e_machine, "; this one is ", __ehdr_start.e_machine, ")");
+  }
+  if (header.e_type != ET_DYN)
+    fail(OD_ERROR_PLUGIN, "it is not a shared library; link with -shared");
+  need_bytes(header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize);
+  need_bytes(header.e_phoff, uint64_t{header.e_phnum} * sizeof(ElfW(Phdr)));
+  file.seekg(static_cast<std::streamoff>(header.e_phoff));
+  ElfW(Phdr) segment{};
+  for (int at = 0; at < header.e_phnum && read(segment); ++at) {
+    need_bytes(segment.p_offset, segment.p_filesz);
+  }
+}
+
 std::optional<std::string_view> read_section(std::string_view file, std::string_view name) {
   Sections sections(file);
   const Elf64_Shdr* found = sections.find(name);
@@ -78,4 +114,4 @@ std::string with_section(std::string_view file, std::string_view name, std::stri
   return made;
 }
 
-}  // namespace od::cli
+}  // namespace od::platform

@@ -1,11 +1,13 @@
-#include "support/cores.hpp"
-
+// The processors that a process may use, by its affinity, OpenMP's binding and control groups.
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -14,7 +16,9 @@
 #include <string_view>
 #include <thread>
 
-namespace od::rt {
+#include "platform.hpp"
+
+namespace od::platform {
 namespace {
 
 using Text = std::array<char, PATH_MAX>;
@@ -106,20 +110,26 @@ int64_t cgroup_quota() {
 
 }  // namespace
 
-cpu_set_t process_cores() noexcept {
+Cores process_cores() noexcept {
   cpu_set_t own{}, main{};
   (void)sched_getaffinity(0, sizeof(own), &own);
   (void)sched_getaffinity(getpid(), sizeof(main), &main);
   undo_openmp_binding(main);
   CPU_OR(&own, &own, &main);
-  return own;
+  return std::bit_cast<Cores>(own);
 }
 
 int64_t usable_cores() noexcept {
-  const cpu_set_t cores = process_cores();
+  const auto cores = std::bit_cast<cpu_set_t>(process_cores());
   const int64_t count =
       CPU_COUNT(&cores) > 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
   return std::max<int64_t>(std::min(count, cgroup_quota()), 1);
 }
 
-}  // namespace od::rt
+void set_up_thread(const char* name, const Cores& cores) noexcept {
+  const auto set = std::bit_cast<cpu_set_t>(cores);
+  (void)sched_setaffinity(0, sizeof(set), &set);
+  pthread_setname_np(pthread_self(), name);
+}
+
+}  // namespace od::platform

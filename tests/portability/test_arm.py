@@ -1,0 +1,18 @@
+"""A build for aarch64 gives this machine's bytes, under qemu. ./dev test --arm makes that build."""
+
+import pytest
+
+PROGRAM = "tests/portability/digests"
+
+
+@pytest.fixture(scope="module")
+def native(digests, build_dir):
+    return digests(build_dir / PROGRAM, "cpu")
+
+
+@pytest.mark.parametrize("processor", ["neoverse-n1", "max,sve128=on", "max,sve256=on"])
+def test_every_operator_gives_the_same_bytes(digests, native, build_dir, tool, processor):
+    found = digests(build_dir.parent / "build-arm/run", "-cpu", processor, PROGRAM, "cpu")
+    assert {case.split()[0] for case in found} == {op["name"] for op in tool.json("list")}
+    assert [case for case in native | found if native.get(case) != found.get(case)] == []
+    print(f"{len(found)} cases")
