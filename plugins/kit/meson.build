@@ -57,6 +57,6 @@ endforeach
 
 kit_dep = declare_dependency(
   sources: kit_sources,
-  compile_args: ['-DOD_KIT_OWN_VECTORS', '-DOD_KIT_PRELUDE=<kit/host/engines.hpp>'],
+  compile_args: ['-DOD_KIT_OWN_VECTORS', '-DOD_KIT_PRELUDE="kit/host/engines.hpp"'],
   dependencies: kernel_text_dep,
 )

@@ -111,7 +111,8 @@ class Reader {
     std::optional<int64_t> index = 0;
     if (is_list) {
       expect("[");
-      if (!(index = integer())) refuse("lacks an index before '", rest_, "'");
+      index = integer();
+      if (!index) refuse("lacks an index before '", rest_, "'");
       expect("]");
     }
     if (input_ == nullptr) return 1;

@@ -167,18 +167,19 @@ def test_cuda_dlpack_objects_are_ordered_for_any_library(cupy, torch, delay):
 
 @pytest.mark.parametrize("synchronize", [False, True])
 def test_cuda_the_host_waits_only_when_asked(cupy, delay, synchronize):
-    was_idle = []
+    was_idle, delayed = [], cupy.cuda.Event()
 
     def look(x):
-        was_idle.append(cupy.cuda.get_current_stream().done)
+        was_idle.append(delayed.done)
         return x + 1
 
     op, x = od.python_op(look, synchronize=synchronize), cupy.arange(3)
     with cupy.cuda.Stream(non_blocking=True) as stream:
         op(x)
         delay(stream.ptr)
+        delayed.record(stream)
         y = op(x)
-        assert (was_idle[-1], stream.done, y.tolist()) == (synchronize, synchronize, [1, 2, 3])
+        assert (was_idle[-1], delayed.done, y.tolist()) == (synchronize, synchronize, [1, 2, 3])
 
 
 def test_cuda_two_threads_each_see_their_own_stream(cupy, torch):

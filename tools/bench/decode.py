@@ -97,12 +97,7 @@ def rows(folder: Path | None, with_peers: bool) -> Iterator[Row]:
         return
     files, large = photos.load(folder), photos.twelve_megapixels()
     print(f"The photographs have {photos.describe(files)}\n")
-    mixed = [
-        photos.of_size(Image.open(io.BytesIO(file)), len(file), progressive=True, subsampling=0)
-        if at % 10 == 0
-        else file
-        for at, file in enumerate(files)
-    ]
+    mixed = photos.with_a_tenth_progressive(files)
     on_cuda = None
     for device in devices:
         yield measure(f"{BATCH} photographs", in_batches(files), device, with_peers)

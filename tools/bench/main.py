@@ -98,12 +98,16 @@ def main() -> None:
     }
     results = []
     for name in options.only:
-        if rows := list(sections[name]):
+        rows = []
+        for row in sections[name]:
+            rows.append(row)
+            results.append(row.as_json())
+            # A run that is stopped keeps what it has measured.
+            if options.json:
+                options.json.write_text(json.dumps(results, indent=1) + "\n")
+        if rows:
             print(table(rows), end="\n\n", flush=True)
-            results += [row.as_json() for row in rows]
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=1) + "\n")
-    else:
+    if not options.json:
         print(json.dumps(results))
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import io
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -51,6 +51,25 @@ def of_size(image: Image.Image, size: float, **options: object) -> bytes:
     return min(tried, key=lambda file: abs(len(file) - size))
 
 
+def make(seed: int, pixels: float, ratio: float, sampling: str, size: float) -> bytes:
+    height = round((pixels / ratio) ** 0.5)
+    image = picture(seed, height, round(pixels / height))
+    if sampling == "gray":
+        return of_size(image.convert("L"), size, optimize=True)
+    return of_size(image, size, optimize=True, subsampling=str(sampling))
+
+
+def progressive(file: bytes) -> bytes:
+    return of_size(Image.open(io.BytesIO(file)), len(file), progressive=True, subsampling=0)
+
+
+def with_a_tenth_progressive(files: list[bytes]) -> list[bytes]:
+    mixed = list(files)
+    with ProcessPoolExecutor() as pool:
+        mixed[::10] = pool.map(progressive, files[::10])
+    return mixed
+
+
 @functools.cache
 def like_imagenet() -> list[bytes]:
     """Each has Huffman tables of its own. Larger images tend to be larger files."""
@@ -65,15 +84,9 @@ def like_imagenet() -> list[bytes]:
     samplings = rng.choice(list(SAMPLINGS), COUNT, p=list(SAMPLINGS.values()))
     ratios = rng.choice([4 / 3, 3 / 2, 3 / 4, 2 / 3, 1], COUNT, p=[0.45, 0.25, 0.14, 0.08, 0.08])
 
-    def make(at: int) -> bytes:
-        height = round((pixels[at] / ratios[at]) ** 0.5)
-        image = picture(at, height, round(pixels[at] / height))
-        if samplings[at] == "gray":
-            return of_size(image.convert("L"), sizes[at], optimize=True)
-        return of_size(image, sizes[at], optimize=True, subsampling=str(samplings[at]))
-
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(make, range(COUNT)))
+    # Pillow holds the GIL while it encodes.
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(make, range(COUNT), pixels, ratios, samplings, sizes, chunksize=8))
 
 
 def load(folder: Path | None) -> list[bytes]:
@@ -86,6 +99,7 @@ def load(folder: Path | None) -> list[bytes]:
     return [paths[at * len(paths) // COUNT].read_bytes() for at in range(COUNT)]
 
 
+@functools.cache
 def twelve_megapixels() -> bytes:
     """As a phone saves it: 4:2:0, with the standard's tables, in about 4 MB."""
     return of_size(picture(0, 3024, 4032), 4e6, subsampling="4:2:0")

@@ -158,10 +158,12 @@ class Bitmap {
   Palette palette_;
 };
 
+Header read_header(Bytes file, bool /*wants_orientation*/) { return Bitmap(file).header; }
+
+void decode(Bytes file, Pixels pixels, uint8_t* to) { Bitmap(file).decode(pixels, to); }
+
 }  // namespace
 
-constinit const Format kBmp{
-    "a BMP", [](Bytes file, bool) { return Bitmap(file).header; },
-    [](Bytes file, Pixels pixels, uint8_t* to) { Bitmap(file).decode(pixels, to); }};
+constinit const Format kBmp{"a BMP", read_header, decode};
 
 }  // namespace od::codec

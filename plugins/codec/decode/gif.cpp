@@ -106,10 +106,12 @@ class Gif {
   Palette palette_;
 };
 
+Header read_header(Bytes file, bool /*wants_orientation*/) { return Gif(file).header; }
+
+void decode(Bytes file, Pixels pixels, uint8_t* to) { Gif(file).decode(pixels, to); }
+
 }  // namespace
 
-constinit const Format kGif{
-    "a GIF", [](Bytes file, bool) { return Gif(file).header; },
-    [](Bytes file, Pixels pixels, uint8_t* to) { Gif(file).decode(pixels, to); }};
+constinit const Format kGif{"a GIF", read_header, decode};
 
 }  // namespace od::codec

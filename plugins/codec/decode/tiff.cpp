@@ -165,10 +165,10 @@ Header read_header(Bytes file, bool wants_orientation) {
   return page.header;
 }
 
+void decode(Bytes file, Pixels pixels, uint8_t* to) { Page(file).decode(pixels, to); }
+
 }  // namespace
 
-constinit const Format kTiff{"a TIFF", read_header, [](Bytes file, Pixels pixels, uint8_t* to) {
-                               Page(file).decode(pixels, to);
-                             }};
+constinit const Format kTiff{"a TIFF", read_header, decode};
 
 }  // namespace od::codec

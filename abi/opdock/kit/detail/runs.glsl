@@ -58,8 +58,8 @@ FN Run shifted(Run raw, Address at) {
   return raw;
 }
 
-#define BYTE_AT(run, index) byte_of(run.at[(index) / 4], (index) % 4)
-#define REAL_AT(run, index) uintBitsToFloat(run.at[index])
+#define BYTE_AT(run, index) byte_of((run).at[(index) / 4], (index) % 4)
+#define REAL_AT(run, index) uintBitsToFloat((run).at[index])
 
 // Writes the first `bytes` of a team's run, if any. The whole group calls it together.
 FN void write_run(Address to, Run run, int bytes) {
