@@ -220,11 +220,14 @@ def test_a_given_case_whose_values_the_kernel_refuses_is_unchecked(check):
     assert (result["status"], "index out of range" in result["note"]) == ("unchecked", True)
 
 
-def test_the_first_party_plugins_pass(opdock, device):
-    report = json.loads(
-        opdock("check", "--device", device, "--seed", "7", "--json", timeout=1800).stdout
-    )
-    assert {"core.cast", "image.sobel"} <= {op["name"] for op in report["operators"]}
+@pytest.mark.parametrize("plugins", ["core", "boxes codec image points random"])
+def test_the_first_party_plugins_pass(opdock, device, build_dir, plugins):
+    # The validation layer doubles the time. It sees the other plugins in their own tests.
+    tool = opdock if plugins == "core" else opdock.having(OPDOCK_VULKAN_VALIDATE=0)
+    files = [build_dir / f"plugins/{name}.so" for name in plugins.split()]
+    options = ("--device", device, "--seed", "7", "--json")
+    report = json.loads(tool("check", *files, *options, timeout=1800).stdout)
+    assert {"core.cast", "image.sobel"} & {op["name"] for op in report["operators"]}
     assert all(op["devices"][0]["cases"] > 20 for op in report["operators"])
 
 

@@ -13,6 +13,8 @@ def native(digests, build_dir):
 @pytest.mark.parametrize("processor", ["neoverse-n1", "max,sve128=on", "max,sve256=on"])
 def test_every_operator_gives_the_same_bytes(digests, native, build_dir, tool, processor):
     found = digests(build_dir.parent / "build-arm/run", "-cpu", processor, PROGRAM, "cpu")
-    assert {case.split()[0] for case in found} == {op["name"] for op in tool.json("list")}
+    plugins = tool.json("list")
+    names = {op["name"] for plugin in plugins for op in plugin["operators"]}
+    assert {case.split()[0] for case in found} == names
     assert [case for case in native | found if native.get(case) != found.get(case)] == []
     print(f"{len(found)} cases")
