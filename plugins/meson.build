@@ -160,6 +160,9 @@ if have_python
   python_extension_dep = declare_dependency(include_directories: '.')
 endif
 
+# GCC 12 crashes where arm_sve.h follows a precompiled header.
+plugin_pch = host_machine.cpu_family() == 'aarch64' ? [] : standard_pch
+
 plugins = []
 plugin_named = {}
 foreach name, parts : first_party
@@ -176,7 +179,7 @@ foreach name, parts : first_party
     parts['cpu'] + (with_cuda ? parts['cuda'] : []),
     name_prefix: '',
     cpp_args: plugin_args + simd_args,
-    cpp_pch: parts['cpu'].length() > 4 ? standard_pch : [],
+    cpp_pch: parts['cpu'].length() > 4 ? plugin_pch : [],
     cuda_args: plugin_args,
     dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : [], vulkan_dep],
     gnu_symbol_visibility: 'hidden',

@@ -2,7 +2,8 @@
 # A cross build for aarch64 in build-arm/, and its tests under qemu. It needs Debian.
 
 ARM_LIBRARIES=(
-  libhwy-dev libhwy1 libjpeg62-turbo libjpeg62-turbo-dev libpng-dev libpng16-16 zlib1g zlib1g-dev
+  libfmt-dev libhwy-dev libhwy1 libjpeg62-turbo libjpeg62-turbo-dev libpng-dev libpng16-16 zlib1g
+  zlib1g-dev
 )
 
 # Unpacks Debian's libraries into a folder, so that the system gains no second architecture.

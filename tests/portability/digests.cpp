@@ -18,8 +18,12 @@ std::string digest_of(const Operator& op, const std::string& attrs, DLDevice dev
   std::vector<const od_tensor*> given(inputs.size());
   std::ranges::transform(inputs, given.begin(), [](const Tensor& input) { return input.get(); });
   std::vector<od_tensor*> made(Items(op.desc().outputs).size());
+  od_random_key key{};
+  key.size = sizeof key;
+  RunOptions options;
+  options.key = &key;
   check(od_run(prepared.get(), given.data(), static_cast<int32_t>(given.size()), made.data(),
-               static_cast<int32_t>(made.size()), nullptr));
+               static_cast<int32_t>(made.size()), &options));
   uint64_t digest = 0xCBF29CE484222325;
   const auto add = [&](uint64_t value) { digest = (digest ^ value) * 0x100000001B3; };
   for (const Tensor& output : std::vector<Tensor>(made.begin(), made.end())) {
@@ -35,7 +39,7 @@ std::string digest_of(const Operator& op, const std::string& attrs, DLDevice dev
   return "refused";
 }
 
-void print_case(const Operator& op, DLDevice device, const Case& spec) {
+void print_case(const Operator& op, DLDevice device, const Case& spec) try {
   constexpr int64_t kMostElements = 1 << 20;
   if (spec.size() > kMostElements) return;
   Random random(spec.size());
@@ -47,6 +51,9 @@ void print_case(const Operator& op, DLDevice device, const Case& spec) {
   }
   std::cout << op.desc().name << " " << spec.inputs() << " " << spec.attrs << "\t"
             << digest_of(op, spec.attrs, device, inputs) << "\n";
+} catch (const Error& error) {
+  // An example's values need not suit a variant's dtype.
+  if (error.code() != OD_ERROR_VALUE) throw;
 }
 
 // At its own shapes, and with its long axes at an odd length, which leaves each vector loop a tail.

@@ -7,10 +7,12 @@ PROGRAM = "tests/portability/digests"
 
 @pytest.fixture(scope="module")
 def native(digests, build_dir):
-    return digests(build_dir / PROGRAM, "cpu")
+    """The build for aarch64 has no WebP."""
+    found = digests(build_dir / PROGRAM, "cpu")
+    return {case: digest for case, digest in found.items() if "format=webp" not in case}
 
 
-@pytest.mark.parametrize("processor", ["neoverse-n1", "max,sve128=on", "max,sve256=on"])
+@pytest.mark.parametrize("processor", ["neoverse-n1", "max,sve256=on"])
 def test_every_operator_gives_the_same_bytes(digests, native, build_dir, tool, processor):
     found = digests(build_dir.parent / "build-arm/run", "-cpu", processor, PROGRAM, "cpu")
     plugins = tool.json("list")

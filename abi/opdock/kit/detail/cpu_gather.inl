@@ -34,6 +34,16 @@ class Offsets {
     });
   }
 
+  // The processor cannot foresee the reads of a turned row. The stretch to the right of this one
+  // probably goes on in its direction, and is made once the band's other rows are.
+  void fetch_next(Address data, int count) const {
+    const int first = offsets_[0], last = offsets_[count - 1];
+    if (first == kNone || last == kNone) return;
+    const Address next = data + (int64_t{last} - first);
+    for (int at = 0; at < count; at += 4)
+      __builtin_prefetch(reinterpret_cast<const void*>(next + offsets_[at]), 0, 2);
+  }
+
   // Calls near(at, offset) for each pixel that has one, and other(at) for the rest.
   template <class Near, class Other>
   [[gnu::always_inline]] void each(int count, const Near& near, const Other& other) const {
@@ -65,6 +75,7 @@ void copy_pixels(std::byte* to, const Stretch& stretch, const Source& given, uin
   const Source source{given.data, given.row_step, given.width, given.height, kChannels, 1};
   Offsets offsets;
   offsets.find<kNearest, kChannels>(stretch, source);
+  offsets.fetch_next(source.data, stretch.count);
   const auto copy = [&](int at) {
     const uint pixel =
         stretch.x[at] == Stretch::kOutside ? fill : pixel_at(source, stretch.x[at], stretch.y[at]);
@@ -87,6 +98,7 @@ void read_taps(Words* taps, const Stretch& stretch, const Source& source) {
   constexpr int kSide = 2 * kFilter;
   Offsets offsets;
   offsets.find<kFilter, kChannels>(stretch, source);
+  offsets.fetch_next(source.data, stretch.count);
   const auto near = [taps, data = source.data, step = source.row_step](int at, int offset) {
     OD_UNROLLED(k, kSide * kSide)
     taps[k][at] = load_word(data + offset + k / kSide * step + k % kSide * kChannels);
@@ -183,6 +195,10 @@ void anchor(Stretch& stretch, const Source& given) {
 void fill_stretch(std::byte* to, const Stretch& stretch, const Source& source, int filter,
                   const uint* fill) {
   if (source.item != 1) return fill_reals(to, stretch, source, filter, fill);
+  // A band has more rows than the processor's own prefetching follows.
+  const Address next = reinterpret_cast<Address>(to) + kStretch * source.channels;
+  for (int at = 0; at < kStretch * source.channels; at += 64)
+    __builtin_prefetch(reinterpret_cast<const void*>(next + at), 1, 2);
   with_constant<1, 2, 3, 4>(source.channels, [&](auto channels) {
     constexpr std::array kByFilter{copy_pixels<channels>, interpolate_pixels<kBilinear, channels>,
                                    interpolate_pixels<kBicubic, channels>};
