@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from spirv import binaries_in
 
 
 def driver(name):
@@ -41,7 +42,9 @@ def usual(digests, parts, pipelines):
 @pytest.mark.parametrize("size", [4, 16])
 def test_the_size_of_a_subgroup_changes_no_byte(digests, parts, usual, size):
     settings = {"VK_ICD_FILENAMES": driver("lvp"), "LP_NATIVE_VECTOR_WIDTH": str(32 * size)}
-    report = subprocess.check_output(["vulkaninfo"], env=os.environ | settings, text=True)
+    report = subprocess.run(
+        ["vulkaninfo"], env=os.environ | settings, capture_output=True, text=True
+    ).stdout
     if (has := int(re.search(r"\bsubgroupSize\s*= (\d+)", report)[1])) != size:
         pytest.skip(f"this lavapipe stays at subgroups of {has}")
     found = digests(parts / "digests", "vulkan:0", **settings)
@@ -52,7 +55,10 @@ def test_the_size_of_a_subgroup_changes_no_byte(digests, parts, usual, size):
 
 @pytest.mark.usefixtures("usual")
 @pytest.mark.parametrize("family", ["polaris10", "vega10", "navi21"])
-def test_every_pipeline_compiles_for_amd(parts, pipelines, family):
+def test_every_pipeline_compiles_for_amd(parts, pipelines, build_dir, family):
+    # Each shader with its default constants too, as a few ran in no case.
+    for at, code in enumerate(binaries_in(build_dir).values()):
+        (pipelines / f"default{at}.pipeline").write_bytes(bytes(4) + code)
     files = sorted(pipelines.iterdir())
     assert len(files) > 100
     env = os.environ | {"VK_ICD_FILENAMES": driver("radeon"), "RADV_FORCE_FAMILY": family}

@@ -2,24 +2,17 @@
 
 import re
 import shutil
-import struct
 import subprocess
 from collections import defaultdict
 
 import pytest
+from spirv import binaries_in
 
 
 @pytest.fixture(scope="module")
 def binaries(build_dir):
-    """Each shader's SPIR-V."""
-    headers = [*sorted(build_dir.glob("shaders/*.h")), *sorted(build_dir.glob("plugins/kit/*.h"))]
-    if not headers or not shutil.which("spirv-dis"):
+    if not (found := binaries_in(build_dir)) or not shutil.which("spirv-dis"):
         pytest.skip("it needs a build with Vulkan, and spirv-dis")
-    found = {}
-    for header in headers:
-        words = [int(word, 16) for word in re.findall(r"0x\w{8}", header.read_text())]
-        name = f"{header.parent.name}/{header.stem.removesuffix('_shader')}"
-        found[name.removeprefix("shaders/")] = struct.pack(f"<{len(words)}I", *words)
     return found
 
 
