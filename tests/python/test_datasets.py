@@ -249,3 +249,13 @@ def test_a_list_of_files_without_labels_gives_no_labels(photos):
 def test_a_batch_knows_which_names_it_has():
     batch = next(iter(od.Loader([{"x": np.zeros(2), "label": 1}] * 2, None, 2)))
     assert ("label" in batch, "other" in batch) == (True, False)
+
+
+def test_a_list_of_files_without_labels_is_indexed_again_in_each_epoch(photos):
+    files = list(od.ImageFolder(photos, labels=False))
+    some = files[:1]
+    loader = od.Loader(some, None, 1)
+    for file in files[:2]:
+        some[0] = file
+        (batch,) = loader
+        assert batch[0].numpy().tobytes() == Path(file[0]).read_bytes()

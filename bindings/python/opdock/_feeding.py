@@ -87,8 +87,8 @@ def as_source(source: Any, layout: Layout, skips: bool) -> Files | Tar | Dataset
             f"Loader: the source is {source!r}; wrap it in ImageFolder, FileList or Tar"
         )
     if is_dataset(source):
-        is_files = _lists_unlabelled_files(source)
-        return FileList(source) if is_files else Dataset(source, layout, skips)
+        layout.omits_no_label = _lists_unlabelled_files(source)
+        return Dataset(source, layout, skips)
     if isinstance(source, Mapping) and all(map(_names_file, source.items())):
         return FileList(source)
     return Feeder(source, layout)

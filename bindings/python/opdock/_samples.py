@@ -66,9 +66,12 @@ class Layout:
     def __init__(self, inputs: Sequence[str]) -> None:
         self._inputs = inputs
         self.keys: list[Any] | None = None
+        self.omits_no_label = False  # whether (path, None) has one field
 
     def fields_of(self, sample: Any, index: int) -> list[Field]:
         count = len(self._inputs)
+        if self.omits_no_label and isinstance(sample, LISTS) and sample and sample[-1] is None:
+            sample = sample[:-1]
         # The usual sample, whose checks below would take longer than a GPU does to decode it.
         if type(sample) is tuple and len(sample) == 2:
             path, label = sample
