@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <mutex>
 #include <system_error>
+
 #include "platform.hpp"
 
 namespace od::python {

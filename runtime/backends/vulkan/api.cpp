@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <memory>
+
 #include "platform.hpp"
 
 namespace od::rt::vk {
