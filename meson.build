@@ -86,6 +86,11 @@ module_link_args = get_option('b_lundef') ? ['-Wl,--no-undefined'] : []
 
 # Reading the standard library is most of the time that a source takes.
 standard_pch = meson.project_source_root() / 'pch/standard.hpp'
+# Clang's precompiled header names its source by the full path, so ccache may not lend it to another
+# checkout. ccache makes paths relative, but for those in a macro.
+if cpp.get_id() == 'clang'
+  add_project_arguments(f'-DOPDOCK_PCH="@standard_pch@"', '-Xclang', '-fno-pch-timestamp', language: 'cpp')
+endif
 
 subdir('abi')
 subdir('platform')
