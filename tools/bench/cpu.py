@@ -46,8 +46,7 @@ def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
         case = make(*size)
         usual = measure(f"{name}, {size[0]}x{size[1]}", case, 1, with_peers)
         if usual.peers:
-            rivals = [time for peer, time in usual.peers.items() if peer not in case.also]
-            speed = min(rivals) / usual.ours
+            speed = min(usual.peers.values()) / usual.ours
             usual.result = f"{speed:.1f}x as fast"
             if target:
                 usual.judge(usual.result, f"{target}x", speed >= target)

@@ -23,7 +23,6 @@ class Case:
     x: Array
     expected: Array
     peers: dict[str, Callable[[], object]]
-    also: tuple[str, ...] = ()  # the peers that the target is not about
 
 
 def pixels(*shape: int) -> Array:
@@ -110,7 +109,7 @@ def resize(size: tuple[int, int], kind: str) -> Callable[[int, int], Case]:
             turned = torch.from_numpy(x).permute(2, 0, 1)
             peers["torchvision"] = lambda: functional.resize(turned, size, InterpolationMode(kind))
         op = od.op("image.resize").prepare(size=size, filter=kind)
-        return Case(op, x, references.resize(x, size, kind), peers, also=("torchvision",))
+        return Case(op, x, references.resize(x, size, kind), peers)
 
     return make
 
@@ -156,13 +155,13 @@ WORKLOADS = [
     ("Sobel magnitude", sobel, IMAGE, 5.0),
     ("Gaussian blur 5x5", blur(5, 0), IMAGE, 1.2),
     ("normalize to float32 CHW", normalize, IMAGE, 4.0),
-    ("resize to 360x640", resize((360, 640), "bilinear"), IMAGE, 3.0),
+    ("resize to 360x640", resize((360, 640), "bilinear"), IMAGE, 1.0),
     ("copy, HWC to CHW", planes, IMAGE, 1.0),
     ("copy, transposed float32", transposed, ((4096, 4096), (4093, 4091)), 1.2),
     ("Gaussian blur 5x5, sigma 1.5", blur(5, 1.5), IMAGE, None),
     ("Gaussian blur 23x23", blur(23, 0), IMAGE, None),
-    ("resize to 224x224, bicubic", resize((224, 224), "bicubic"), IMAGE, None),
-    ("resize to 1440x2560", resize((1440, 2560), "bilinear"), IMAGE, None),
+    ("resize to 224x224, bicubic", resize((224, 224), "bicubic"), IMAGE, 1.0),
+    ("resize to 1440x2560", resize((1440, 2560), "bilinear"), IMAGE, 1.0),
     ("threshold", threshold, IMAGE, None),
     ("cast to float16", cast, IMAGE, None),
     (

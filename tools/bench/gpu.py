@@ -78,8 +78,8 @@ def peers_of(case: Case, compiled: bool) -> npp.Peers:
 
 
 def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
-    """Each workload at its usual size and at an awkward one."""
-    for name, make, (size, odd), target in WORKLOADS:
+    """Each workload at its usual size and at its awkward ones."""
+    for name, make, (size, *others), target in WORKLOADS:
         if not wanted(name):
             continue
         case = make(*size)
@@ -94,6 +94,7 @@ def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
             yield Row(usual.section, "  without out=", taken).judge(
                 f"{share:.0%} of a copy", "25%", share >= 0.25
             )
-        other = make(*odd)
-        awkward = measure(f"  {'x'.join(map(str, odd))}", other, {})
-        yield keeps_rate(awkward, usual, other.input_bytes() / case.input_bytes())
+        for odd in others:
+            other = make(*odd)
+            awkward = measure(f"  {'x'.join(map(str, odd))}", other, {})
+            yield keeps_rate(awkward, usual, other.input_bytes() / case.input_bytes())

@@ -168,24 +168,25 @@ def sobel_of(channels: int, dtype: torch.dtype) -> Callable[..., Case]:
 
 
 BATCH = ((64, 1080, 1920), (61, 1079, 1917))
-# The name, the case, the usual and the awkward size, and the share wanted.
+AND_SMALL = (*BATCH, (1024, 224, 224))
+# The name, the case, the usual size and the awkward ones, and the share wanted.
 Workload = tuple[str, Callable[..., Case], tuple[tuple[int, ...], ...], float | None]
 WORKLOADS: list[Workload] = [
     ("gray", gray, BATCH, 0.85),
     ("cast to float16", cast, BATCH, 0.85),
     ("copy, HWC to CHW", planes, BATCH, 0.80),
     ("copy, transposed float32", transposed, ((8192, 8192), (8191, 8189)), 0.80),
-    ("Sobel magnitude", sobel, BATCH, 0.70),
+    ("Sobel magnitude", sobel, AND_SMALL, 0.85),
     ("normalize to float16 CHW", normalize, BATCH, 0.85),
-    ("Gaussian blur 5x5", blur(5), BATCH, 0.50),
-    ("resize to 360x640", resize((360, 640)), BATCH, 0.35),
-    ("resize_normalize, ragged", ragged, ((256, 224, 224), (251, 223, 221)), 0.15),
+    ("Gaussian blur 5x5", blur(5), AND_SMALL, 0.70),
+    ("resize to 360x640", resize((360, 640)), BATCH, 0.60),
+    ("resize_normalize, ragged", ragged, ((256, 224, 224), (251, 223, 221)), 0.35),
     ("Gaussian blur 9x9", blur(9), BATCH, None),
-    ("Gaussian blur 23x23", blur(23), BATCH, None),
+    ("Gaussian blur 23x23", blur(23), AND_SMALL, 0.25),
     ("Gaussian blur 5x5, one channel of float32", blur(5, torch.float32), BATCH, None),
-    ("resize to 224x224, bicubic", resize((224, 224), "bicubic"), BATCH, None),
+    ("resize to 224x224, bicubic", resize((224, 224), "bicubic"), BATCH, 0.40),
     ("resize to 64x64, bicubic", resize((64, 64), "bicubic"), BATCH, None),
-    ("resize to 1440x2560", resize((1440, 2560)), BATCH, None),
+    ("resize to 1440x2560", resize((1440, 2560)), BATCH, 0.50),
     (
         "threshold",
         simple("image.threshold", lambda x: (x > 127).byte() * 255, value=127),

@@ -33,7 +33,7 @@ BATCH = ((64, 1080, 1920), (61, 1079, 1917))
 HALVES = {"mean": MEAN, "std": STD, "dtype": "float16"}
 # The name, the operator, its attributes, its input, and the usual and the awkward size.
 Workload = tuple[str, str, dict[str, Any], Inputs, tuple[tuple[int, ...], ...]]
-WITH_TARGET: list[Workload] = [
+WORKLOADS: list[Workload] = [
     ("gray", "image.gray", {}, RGB, BATCH),
     ("cast to float16", "core.cast", {"dtype": "float16"}, RGB, BATCH),
     ("copy, HWC to CHW", "core.transpose", {"axes": (0, 3, 1, 2)}, RGB, BATCH),
@@ -55,8 +55,6 @@ WITH_TARGET: list[Workload] = [
         ragged,
         ((256, 224, 224), (251, 223, 221)),
     ),
-]
-OTHERS: list[Workload] = [
     ("normalize to float32 CHW", "image.normalize", {"mean": MEAN, "std": STD}, RGB, BATCH),
     ("Gaussian blur 9x9", "image.gaussian_blur", {"size": 9}, RGB, BATCH),
     ("Gaussian blur 23x23", "image.gaussian_blur", {"size": 23}, RGB, BATCH),
@@ -123,16 +121,20 @@ def rows(device: od.DeviceInfo, wanted: Callable[[str], bool]) -> Iterator[Row]:
             row.peers["CUDA"] = time_on(twin, op, x, expected)
         return row, sum(one.nbytes for one in x)
 
-    for workload in WITH_TARGET + OTHERS:
+    usual_rows = []
+    for workload in WORKLOADS:
         name, *_, (size, odd) = workload
         if not wanted(name):
             continue
         usual, usual_bytes = measure(f"{name}, {'x'.join(map(str, size))}", workload, size)
         if twin:
             share = usual.peers["CUDA"] / usual.ours
-            usual.result = f"{share:.0%} of CUDA"
-            if workload in WITH_TARGET:
-                usual.judge(usual.result, "70%", share >= 0.7)
+            usual_rows.append((share, usual.judge(f"{share:.0%} of CUDA", "60%", share >= 0.6)))
         yield usual
         awkward, odd_bytes = measure(f"  {'x'.join(map(str, odd))}", workload, odd)
         yield keeps_rate(awkward, usual, odd_bytes / usual_bytes)
+    if usual_rows:
+        share, middle = sorted(usual_rows, key=lambda pair: pair[0])[(len(usual_rows) - 1) // 2]
+        yield Row(middle.section, "The median row", middle.ours, peers=middle.peers).judge(
+            middle.result, "85%", share >= 0.85
+        )

@@ -128,6 +128,14 @@ HWY_INLINE void mix_lines(Lines<To> to, Lines<const From> from, int64_t length,
             });
 }
 
+bool has_dots() {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 // Highway dispatches no templates.
 void mix_from_bytes(Lines<float> to, Lines<const uint8_t> from, int64_t length,
                     const Recipe<float>& recipe) {
@@ -152,6 +160,9 @@ HWY_EXPORT(mix_bytes);
 HWY_EXPORT(mix_from_bytes);
 HWY_EXPORT(mix_to_bytes);
 HWY_EXPORT(mix_floats);
+HWY_EXPORT(has_dots);
+
+bool has_byte_dots() { return HWY_DYNAMIC_DISPATCH(has_dots)(); }
 
 void mix(Lines<uint8_t> to, Lines<const uint8_t> from, int64_t length,
          const Recipe<int32_t>& recipe) {

@@ -1,6 +1,7 @@
 // The one vector loop of the CPU's resize, which serves both passes.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "image/resize/arithmetic.hpp"
@@ -17,6 +18,11 @@ struct Recipe {
     int32_t line;
     Weight weight;
   };
+
+  [[nodiscard]] std::span<const Tap> taps_of(size_t output) const {
+    return {taps.data() + (output > 0 ? ends[output - 1] : 0), taps.data() + ends[output]};
+  }
+
   std::vector<Tap> taps;
   std::vector<int32_t> ends;  // of each output's taps
 };
@@ -34,5 +40,8 @@ void mix(Lines<uint8_t> to, Lines<const uint8_t> from, int64_t length,
 void mix(Lines<float> to, Lines<const uint8_t> from, int64_t length, const Recipe<float>& recipe);
 void mix(Lines<uint8_t> to, Lines<const float> from, int64_t length, const Recipe<float>& recipe);
 void mix(Lines<float> to, Lines<const float> from, int64_t length, const Recipe<float>& recipe);
+
+// Whether DotPasses can run here.
+bool has_byte_dots();
 
 }  // namespace od::image

@@ -1,5 +1,9 @@
 """image.resize against Pillow and OpenCV."""
 
+import ctypes
+import itertools
+import mmap
+
 import cv2
 import numpy as np
 import pytest
@@ -105,6 +109,32 @@ def test_boxes_and_flags_hold_at_large_factors(image, rng, dtype):
         for x, y in zip(xs, ys, strict=True):
             expected = (pillow(x[1:-2, 2:], size, "bilinear")[:, ::-1].astype(float) - 1) / 2
             assert_allclose(y, expected.transpose(2, 0, 1), 0, 0 if dtype == np.uint8 else 128e-5)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_the_cpu_equals_pillow_at_each_factor_and_reads_only_its_rows(rng, channels):
+    # Each row ends where a page begins that may not be read.
+    height, pitch = 9, 8 * mmap.PAGESIZE
+    pages = np.frombuffer(mmap.mmap(-1, height * pitch), np.uint8).reshape(height, pitch)
+    for row in pages:
+        fence = ctypes.c_void_p(row[-mmap.PAGESIZE :].ctypes.data)
+        assert ctypes.CDLL(None).mprotect(fence, mmap.PAGESIZE, 0) == 0
+    for factor in [0.3, 0.9, 1, 1.7, 3, 3.6, 6, 8.6, 13, 19, 31, 70]:
+        for kind in ["bilinear", "bicubic", "lanczos", "box"]:
+            width = int(rng.integers(70, rng.choice([200, 5000])))
+            x = pages[:, -mmap.PAGESIZE - width * channels : -mmap.PAGESIZE]
+            x = x.reshape(height, width, channels)
+            x[:] = rng.integers(0, 256, x.shape)
+            size, step = (int(rng.integers(1, 20)), round(width / factor)), rng.choice([1, -1])
+            y = od.ops.image.resize(x, None, bool(step < 0), size=size, filter=kind)
+            assert_array_equal(y, pillow(x, size, kind)[:, ::step])
+
+
+@pytest.mark.parametrize("kind", ["bicubic", "lanczos"])
+def test_the_largest_weights_which_are_at_the_ends_of_short_rows(image, rng, kind):
+    for width, size in itertools.product([2, 3, 4, 7], [(9, 3), (40, 11), (3, 500)]):
+        x = rng.integers(0, 256, (width, width, 4), np.uint8)
+        assert_array_equal(image.resize(x, size=size, filter=kind), pillow(x, size, kind))
 
 
 def test_nearest_adds_up_its_steps_as_pillow_does(image, rng):
