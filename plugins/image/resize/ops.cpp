@@ -242,7 +242,7 @@ Op resize_normalize_op() {
       .example("uint8[48,64,3] int32[4]=5,7,30,41 bool[]=1",
                "size=24,24 mean=128 std=64 dtype=float16")
       .example("float32[2,37,53,1] int32[2,4]=0,0,9,8,8,5,29,48 bool[2]=0,1",
-               "size=16,40 mean=0.5 std=0.25 filter=bicubic layout=hwc");
+               "size=16,40 mean=128 std=64 filter=bicubic layout=hwc");
   add_kernels<resize_normalize, OD_IF_CUDA(resize_normalize), OD_IF_VULKAN(resize_normalize),
               takes_fused>(described);
   return kit::add_unit_kernels<resize_normalize,
