@@ -164,6 +164,8 @@ endif
 # GCC 12 crashes where arm_sve.h follows a precompiled header.
 plugin_pch = host_machine.cpu_family() == 'aarch64' ? [] : standard_pch
 
+plugin_exports = '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'
+
 plugins = []
 plugin_named = {}
 foreach name, parts : first_party
@@ -185,7 +187,7 @@ foreach name, parts : first_party
     dependencies: [abi_dep, parts['deps'], with_cuda ? cuda_dep : [], vulkan_dep],
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
-    link_args: [module_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+    link_args: [module_link_args, plugin_exports],
     link_depends: 'exports.map',
     install: true,
     install_dir: private_dir / 'plugins',

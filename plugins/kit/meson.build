@@ -26,13 +26,15 @@ kit_files = [
 ]
 
 installed_kit = meson.project_source_root() / 'abi/opdock/kit'
-kit_sources = files(
+kit_engines = files(
   installed_kit / 'engines.cpp',
   'host/cpu_reduce.cpp',
   'host/cpu_tables.cpp',
   'host/gpu.cpp',
   'host/vectors.cpp',
 )
+kit_sources = kit_engines
+kit_units = {}
 foreach name : kit_files
   units = {}
   foreach language : ['cpp', 'cu', 'comp']
@@ -44,7 +46,8 @@ foreach name : kit_files
       ),
     }
   endforeach
-  kit_sources += [units['cpp'], have_cuda ? units['cu'] : []]
+  kit_units += {name: [units['cpp'], have_cuda ? units['cu'] : []]}
+  kit_sources += kit_units[name]
   if have_vulkan
     kit_sources += custom_target(
       input: units['comp'],

@@ -1,4 +1,5 @@
-// Runs a photograph through decode, gray and Sobel on each device. Usage: opdock-demo PHOTO FOLDER
+// Runs a photograph through decode, gray and Sobel on each device.
+// Usage: opdock-demo PLUGIN PHOTO FOLDER
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
@@ -41,22 +42,22 @@ od::Tensor timed(const char* name, DLDevice device, const Step& step) {
     time = std::chrono::steady_clock::now() - start;
   }
   std::ranges::sort(times);
-  std::cout << "  " << std::left << std::setw(14) << name << std::fixed << std::setprecision(3)
+  std::cout << "  " << std::left << std::setw(8) << name << std::fixed << std::setprecision(3)
             << times[times.size() / 2].count() << " ms\n";
   return result;
 }
 
 od::Tensor find_edges(const od::Tensor& file, const od_device_info& info, const fs::path& folder) {
   const od::Prepared decode("codec.decode");
-  const od::Prepared gray("image.gray");
-  const od::Prepared sobel("image.sobel");
+  const od::Prepared gray("edges.gray");
+  const od::Prepared sobel("edges.sobel");
   const DLDevice device = info.device;
   std::cout << info.name << ": " << info.description << '\n';
-  od::Tensor photo = timed("codec.decode", od::kCpu, [&] { return decode(file); });
+  od::Tensor photo = timed("decode", od::kCpu, [&] { return decode(file); });
   if (!od::same(device, od::kCpu))
     photo = timed("upload", device, [&] { return photo.to(device); });
-  const od::Tensor levels = timed("image.gray", device, [&] { return gray(photo); });
-  od::Tensor edges = timed("image.sobel", device, [&] { return sobel(levels); }).to(od::kCpu);
+  const od::Tensor levels = timed("gray", device, [&] { return gray(photo); });
+  od::Tensor edges = timed("sobel", device, [&] { return sobel(levels); }).to(od::kCpu);
   std::string name = info.name;
   std::erase(name, ':');
   write_png(levels.to(od::kCpu), folder / ("gray-" + name + ".png"));
@@ -67,16 +68,17 @@ od::Tensor find_edges(const od::Tensor& file, const od_device_info& info, const 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) od::fail(OD_ERROR_VALUE, "usage: opdock-demo PHOTO FOLDER");
-  const od::Tensor file = read_file(argv[1]);
-  fs::create_directories(argv[2]);
+  if (argc != 4) od::fail(OD_ERROR_VALUE, "usage: opdock-demo PLUGIN PHOTO FOLDER");
+  const od::Plugin plugin(argv[1]);
+  const od::Tensor file = read_file(argv[2]);
+  fs::create_directories(argv[3]);
   od::Tensor first;
   for (const od_device_info* info : od::devices()) {
     if (info->unavailable != nullptr) {
       std::cout << info->name << ": skipped, because " << info->unavailable << '\n';
       continue;
     }
-    const od::Tensor edges = find_edges(file, *info, argv[2]);
+    const od::Tensor edges = find_edges(file, *info, argv[3]);
     if (!first) {
       first = edges;
     } else if (std::equal(first.data(), first.data() + first.bytes(), edges.data())) {
