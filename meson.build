@@ -92,6 +92,10 @@ if cpp.get_id() == 'clang'
   add_project_arguments(f'-DOPDOCK_PCH="@standard_pch@"', '-Xclang', '-fno-pch-timestamp', language: 'cpp')
 endif
 
+# The sanitizers' builds are made once and not edited, so there a large target is compiled as one
+# file. Its sources' private names must therefore differ.
+as_one_file = get_option('b_sanitize') != 'none' ? ['unity=on', 'unity_size=1000'] : []
+
 subdir('abi')
 subdir('platform')
 subdir('shaders')

@@ -8,6 +8,18 @@ backend_dep = declare_dependency(
 packages_from_libdir = fs.relative_to(prefix / python.get_install_dir(), prefix / lib_dir)
 include_from_libdir = fs.relative_to(prefix / include_dir, prefix / lib_dir)
 
+# Apart, so that the other objects are the same for any prefix, and ccache can serve them.
+paths = static_library(
+  'paths',
+  'support/paths.cpp',
+  cpp_args: [
+    f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"',
+    f'-DOPDOCK_PACKAGES_FROM_LIBDIR="@packages_from_libdir@"',
+  ],
+  dependencies: backend_dep,
+  gnu_symbol_visibility: 'hidden',
+)
+
 json_dep = dependency('nlohmann_json', include_type: 'system')
 
 libopdock = shared_library(
@@ -109,7 +121,6 @@ libopdock = shared_library(
     'support/files.cpp',
     'support/log.cpp',
     'support/names.cpp',
-    'support/paths.cpp',
     'support/process.cpp',
     'support/thread_pool.cpp',
     'tensor/batches.cpp',
@@ -119,17 +130,16 @@ libopdock = shared_library(
     'tensor/transfer.cpp',
   ),
   # Its loops run over a few axes or arguments, where setting up vectors costs more than it saves.
-  cpp_args: [
-    f'-DOPDOCK_INCLUDE_FROM_LIBDIR="@include_from_libdir@"',
-    f'-DOPDOCK_PACKAGES_FROM_LIBDIR="@packages_from_libdir@"',
-    '-fno-tree-vectorize',
-  ],
+  cpp_args: ['-fno-tree-vectorize', '-ffunction-sections'],
   dependencies: [backend_dep, dependency('threads'), dependency('dl'), json_dep],
+  link_whole: paths,
   cpp_pch: standard_pch,
+  override_options: as_one_file,
   gnu_symbol_visibility: 'hidden',
   # Its threads and its tensors' deleters outlive a host's dlclose.
   link_args: [
     '-Wl,-z,nodelete',
+    '-Wl,--gc-sections',
     '-Wl,-Bsymbolic-functions',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ],

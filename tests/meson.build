@@ -133,7 +133,7 @@ tests = executable(
     vulkan_deps,
     vulkan_loader,
   ],
-  override_options: quick,
+  override_options: quick + as_one_file,
 )
 
 foreach name, filter : {

@@ -30,6 +30,7 @@ foreach name, parts : modules
     cpp_args: '-Wno-missing-field-initializers',
     dependencies: [backend_dep, parts[1], dependency('dl')],
     cpp_pch: name == 'vulkan' ? standard_pch : [],
+    override_options: as_one_file,
     gnu_symbol_visibility: 'hidden',
     link_language: 'cpp',
     link_args: [module_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],

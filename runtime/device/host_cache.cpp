@@ -34,14 +34,14 @@ class Mapping final : public Storage {
   size_t bytes_;
 };
 
-struct Spare {
-  Ref<Storage> storage;
-  size_t bytes;
-};
-
 }  // namespace
 
 struct HostCache::Shelf {
+  struct Spare {
+    Ref<Storage> storage;
+    size_t bytes;
+  };
+
   explicit Shelf(Origin of_blocks) : origin(of_blocks) {}
 
   const Origin origin;
@@ -72,7 +72,7 @@ class HostCache::Block final : public Storage {
  private:
   bool take_spare(size_t bytes) {
     const std::scoped_lock lock(shelf_->mutex);
-    const auto found = std::ranges::find_if(shelf_->spares, [bytes](const Spare& spare) {
+    const auto found = std::ranges::find_if(shelf_->spares, [bytes](const Shelf::Spare& spare) {
       return spare.bytes >= bytes && spare.bytes <= bytes + bytes / 4;
     });
     if (found == shelf_->spares.end()) return false;
@@ -87,7 +87,7 @@ class HostCache::Block final : public Storage {
     held_.push_back({maps ? Ref<Storage>(make_ref<Mapping>(bytes))
                           : allocate_unpooled(host_device(), Memory::kDevice, bytes),
                      bytes});
-    std::list<Spare> evicted;
+    std::list<Shelf::Spare> evicted;
     Shelf& shelf = *shelf_;
     const std::scoped_lock lock(shelf.mutex);
     shelf.used_bytes += bytes;
@@ -99,13 +99,13 @@ class HostCache::Block final : public Storage {
   }
 
   std::shared_ptr<Shelf> shelf_;
-  std::list<Spare> held_;
+  std::list<Shelf::Spare> held_;
 };
 
 HostCache::HostCache(Origin origin) : shelf_(std::make_shared<Shelf>(origin)) {}
 
 HostCache::~HostCache() {
-  std::list<Spare> spares;
+  std::list<Shelf::Spare> spares;
   const std::scoped_lock lock(shelf_->mutex);
   shelf_->is_open = false;
   spares.swap(shelf_->spares);

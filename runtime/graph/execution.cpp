@@ -26,11 +26,11 @@ od_graph_options resolved(od_graph_options options) {
 }
 
 // A step that needs the whole batch ends a stretch of steps in which samples are independent.
-class Execution {
+class GraphExecution {
  public:
-  Execution(const Graph& graph, int64_t batch_size, GraphInputs& inputs,
-            std::span<od_tensor*> outputs, const od_graph_options& options,
-            const GraphContext& context)
+  GraphExecution(const Graph& graph, int64_t batch_size, GraphInputs& inputs,
+                 std::span<od_tensor*> outputs, const od_graph_options& options,
+                 const GraphContext& context)
       : inputs_(inputs),
         queues_(options.stream, arena_,
                 context.host_cache != nullptr ? context.host_cache
@@ -227,7 +227,7 @@ void run_graph(const Graph& graph, int64_t batch_size, std::span<const od_tensor
 void run_graph(const Graph& graph, int64_t batch_size, GraphInputs& inputs,
                std::span<od_tensor*> outputs, const od_graph_options& options,
                const GraphContext& context) {
-  Execution(graph, batch_size, inputs, outputs, options, context).run();
+  GraphExecution(graph, batch_size, inputs, outputs, options, context).run();
 }
 
 }  // namespace od::rt

@@ -57,7 +57,7 @@ std::string line_for(const std::string& name, const Constant& constant) {
               ",\"shape\":", list_of(constant.view().shape()), ",\"values\":[", values, "]}");
 }
 
-std::string names_of(const Definition& graph, const std::vector<od_edge>& values) {
+std::string json_names(const Definition& graph, const std::vector<od_edge>& values) {
   const auto name = [&](od_edge value) {
     return value != OD_NO_EDGE ? json_of(graph.values[value].name) : "null";
   };
@@ -78,7 +78,7 @@ std::string inputs_of(const Definition& graph, const Definition::Node& node) {
     }
   }
   const std::string named = joined(variables, std::identity());
-  return text(",\"inputs\":", names_of(graph, declared),
+  return text(",\"inputs\":", json_names(graph, declared),
               named.empty() ? "" : text(",\"variables\":{", named, "}"));
 }
 
@@ -93,8 +93,8 @@ std::string line_for_switch(const Definition& graph, const Definition::Node& nod
   const std::vector<od_edge> others(node.inputs.begin() + 1, node.inputs.end());
   return text("{\"id\":", node.id, branch_of(graph, node), ",\"", node.name(), "\":", first,
               others.empty() ? text(",\"branches\":", graph.values[node.outputs[0]].branches)
-                             : text(",\"inputs\":", names_of(graph, others)),
-              ",\"outputs\":", names_of(graph, node.outputs), "}");
+                             : text(",\"inputs\":", json_names(graph, others)),
+              ",\"outputs\":", json_names(graph, node.outputs), "}");
 }
 
 std::string line_for(const Definition& graph, const Definition::Node& node) {
@@ -112,7 +112,7 @@ std::string line_for(const Definition& graph, const Definition::Node& node) {
   try {
     return text("{\"id\":", node.id, branch_of(graph, node), ",\"op\":", json_of(op.name),
                 ",\"version\":", op.version, inputs_of(graph, node),
-                ",\"outputs\":", names_of(graph, node.outputs), ",\"attributes\":{",
+                ",\"outputs\":", json_names(graph, node.outputs), ",\"attributes\":{",
                 joined(Items(node.prepared->blank_call().attrs), attribute), "}",
                 device != nullptr ? text(",\"device\":", json_of(device->name())) : "", "}");
   } catch (const Json::type_error&) {
@@ -175,7 +175,7 @@ std::string write_graph(const Definition& graph) {
   std::string json =
       text("{\n  \"format\": \"", kGraphFormat, "\",\n  \"version\": ", version,
            plugins.empty() ? "" : section("plugins", plugins),
-           ",\n  \"inputs\": ", names_of(graph, graph.inputs), section("constants", constants),
+           ",\n  \"inputs\": ", json_names(graph, graph.inputs), section("constants", constants),
            section("nodes", nodes), section("outputs", outputs), "\n}\n");
   // What is saved must open again.
   if (json.size() > kLargestGraphFile) {

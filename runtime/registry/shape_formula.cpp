@@ -6,10 +6,10 @@ namespace od::rt {
 namespace {
 
 // Without inputs it only reads the text, and every number is 1.
-class Reader {
+class FormulaReader {
  public:
-  Reader(const od_op_desc& op, const char* formula, const ShapeOfInput* input,
-         const od_value* const* attrs)
+  FormulaReader(const od_op_desc& op, const char* formula, const ShapeOfInput* input,
+                const od_value* const* attrs)
       : op_(op), formula_(formula), rest_(formula), input_(input), attrs_(attrs) {}
 
   void read(Shape& shape) {
@@ -173,12 +173,12 @@ class Reader {
 
 void check_formula(const od_op_desc& op, const char* formula) {
   Shape ignored({}, {});
-  Reader(op, formula, nullptr, nullptr).read(ignored);
+  FormulaReader(op, formula, nullptr, nullptr).read(ignored);
 }
 
 void apply_formula(const od_op_desc& op, const char* formula, const ShapeOfInput& input,
                    const od_value* const* attrs, Shape& shape) {
-  Reader(op, formula, &input, attrs).read(shape);
+  FormulaReader(op, formula, &input, attrs).read(shape);
 }
 
 }  // namespace od::rt

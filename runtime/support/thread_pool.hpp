@@ -5,6 +5,9 @@
 
 namespace od::rt {
 
+// The least that is worth another thread's copying.
+constexpr int64_t kBytesPerTask = 256 << 10;
+
 using RangeBody = void (*)(void* data, int64_t begin, int64_t end);
 
 // As od_host.parallel_for. Once all ranges have ended, it rethrows the first exception of any.

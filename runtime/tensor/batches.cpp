@@ -6,8 +6,6 @@
 namespace od::rt {
 namespace {
 
-constexpr int64_t kBytesPerTask = 256 << 10;
-
 class BatchCopy {
  public:
   BatchCopy(Queues& queues, std::span<const od_tensor* const> samples) : queues_(queues) {

@@ -1,10 +1,8 @@
 """Plugins, hosts and runtimes of different versions and compilers, together."""
 
-import os
 import platform
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -60,22 +58,10 @@ def later_runtime(later_source, dlpack_flag):
     defines += [f'-DOPDOCK_{folder}_FROM_LIBDIR="."' for folder in ("INCLUDE", "PACKAGES")]
     command = ["c++", "-std=c++20", "-fPIC", "-w", *defines, "-I../abi", "-I.", dlpack_flag]
     sources = [path for path in runtime.rglob("*.cpp") if not {"cuda", "vulkan"} & {*path.parts}]
-    shutil.copy(Path(__file__).parents[2] / "pch/standard.hpp", runtime)
-    cached = [*filter(None, [shutil.which("ccache")]), *command]
-    subprocess.run(
-        [*cached, "-c", "standard.hpp", "-o", "standard.hpp.gch"], cwd=runtime, check=True
-    )
-
-    def compile_one(source):
-        source = source.relative_to(runtime)
-        words = ["-fpch-preprocess", "-include", "standard.hpp", "-c", source, "-o", f"{source}.o"]
-        subprocess.run([*cached, *words], cwd=runtime, check=True)
-        return f"{source}.o"
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_one, sources))
+    # As one file, which reads each header once.
+    (runtime / "all.cc").write_text("".join(f'#include "{path}"\n' for path in sorted(sources)))
     link = ["-shared", "-pthread", "-Wl,--version-script=exports.map", "-ldl"]
-    subprocess.run(["c++", *objects, *link, "-o", "libopdock.so.1"], cwd=runtime, check=True)
+    subprocess.run([*command, "all.cc", *link, "-o", "libopdock.so.1"], cwd=runtime, check=True)
     return runtime
 
 

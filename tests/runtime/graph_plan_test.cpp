@@ -6,7 +6,7 @@
 namespace test {
 namespace {
 
-od::Prepared cpu_only() { return od::Prepared(define(twice_schema().cpu<twice_cpu>())); }
+od::Prepared twice_on_cpu() { return od::Prepared(define(twice_schema().cpu<twice_cpu>())); }
 
 // A letter for each step: a node on the Host or the Device, a transfer Up or down (v), or Shapes.
 std::string steps_of(const od_graph_plan& plan) {
@@ -25,8 +25,8 @@ od::Graph chain_of(std::string_view kinds) {
   od::GraphBuilder builder;
   od_edge value = builder.input("x");
   for (const char kind : kinds) {
-    value =
-        builder.node(kind == 'c' ? cpu_only() : twice(kind == 'd' ? &kMock1 : nullptr), {value});
+    value = builder.node(kind == 'c' ? twice_on_cpu() : twice(kind == 'd' ? &kMock1 : nullptr),
+                         {value});
   }
   builder.output("y", value);
   return builder.finish();

@@ -48,7 +48,8 @@ class TileMaker {
     }
     mix({done_.get(), pitch_}, Lines<const Between>{between_.get(), pitch_},
         padded(tile_.columns.count * channels_), tile_.rows.recipe);
-    for (int64_t line = 0; line < tile_.rows.count; ++line) tile_.write(line, &done_[line * pitch_]);
+    for (int64_t line = 0; line < tile_.rows.count; ++line)
+      tile_.write(line, &done_[line * pitch_]);
   }
 
  private:
@@ -75,12 +76,11 @@ class TileMaker {
     const int64_t count = std::min(kGroup, std::ssize(rows));
     const bool is_block = rows[count - 1] == rows[0] + count - 1 && rows[0] + kGroup <= x.height;
     const int64_t direct = is_block ? elements / kLineStep * kLineStep : 0;
-    transpose(turned_.get(), kGroup, tile_.source(rows[0]),
-              x.row_step / int64_t{sizeof(T)}, kGroup, direct);
+    transpose(turned_.get(), kGroup, tile_.source(rows[0]), x.row_step / int64_t{sizeof(T)}, kGroup,
+              direct);
     const int64_t pitch = padded(elements - direct);
     for (int64_t k = 0; k < count; ++k) {
-      std::copy_n(tile_.source(rows[k]) + direct, elements - direct,
-                  staged_.get() + k * pitch);
+      std::copy_n(tile_.source(rows[k]) + direct, elements - direct, staged_.get() + k * pitch);
     }
     transpose(turned_.get() + direct * kGroup, kGroup, staged_.get(), pitch, kGroup, pitch);
   }

@@ -19,7 +19,7 @@ namespace {
 
 using Vector = DotPasses::Vector;
 using Limbs = DotPasses::Limbs;
-constexpr int kLanes = DotPasses::kLanes, kQuad = DotPasses::kQuad, kBytes = sizeof(Vector);
+constexpr int kQuad = DotPasses::kQuad, kBytes = sizeof(Vector);
 
 // Appends the quads of the weights from line `first` on. No weight comes near 2, which is what
 // three bytes hold.
@@ -53,8 +53,10 @@ struct Sums {
 
   // Only the low 16 bits of `high` count, and a product of such halves adds them in one step.
   [[OD_DOTS]] [[nodiscard]] __m512i whole() const {
-    const __m512i upper = _mm512_dpwssd_epi32(__m512i(middle), __m512i(high), _mm512_set1_epi32(256));
-    return _mm512_srai_epi32(_mm512_add_epi32(__m512i(low), _mm512_slli_epi32(upper, 8)), FixedPoint::kBits);
+    const __m512i upper =
+        _mm512_dpwssd_epi32(__m512i(middle), __m512i(high), _mm512_set1_epi32(256));
+    return _mm512_srai_epi32(_mm512_add_epi32(__m512i(low), _mm512_slli_epi32(upper, 8)),
+                             FixedPoint::kBits);
   }
 
   Words low = Words{} + FixedPoint::kStart, middle{}, high{};
@@ -68,10 +70,9 @@ struct Sums {
 
 // One block of four lines. kWindows is 0 for any number of them.
 template <int kWindows, bool kReachesEnd = false>
-[[OD_DOTS, gnu::always_inline]] inline __m512i mix_block(const DotPasses::Block& block,
-                                     const DotPasses::Window* windows, const Vector* weights,
-                                     const std::array<const uint8_t*, kQuad>& lines,
-                                     int64_t line_bytes, int64_t step) {
+[[OD_DOTS, gnu::always_inline]] inline __m512i mix_block(
+    const DotPasses::Block& block, const DotPasses::Window* windows, const Vector* weights,
+    const std::array<const uint8_t*, kQuad>& lines, int64_t line_bytes, int64_t step) {
   const __m512i picks = load(block.picks);
   Sums a, b, c, d;
   int64_t at = 0;
@@ -85,9 +86,9 @@ template <int kWindows, bool kReachesEnd = false>
             !kReachesEnd ? _mm512_loadu_si512(lines[line] + start)
                          : _mm512_maskz_loadu_epi8(first_bytes(line_bytes - start),
                                                    lines[line] + std::min(start, line_bytes - 1));
-        taps[line] = kWindows > 0 && k == 0
-                         ? _mm512_permutexvar_epi8(picks, window)
-                         : _mm512_mask_permutexvar_epi8(taps[line], windows[k].bytes, picks, window);
+        taps[line] = kWindows > 0 && k == 0 ? _mm512_permutexvar_epi8(picks, window)
+                                            : _mm512_mask_permutexvar_epi8(
+                                                  taps[line], windows[k].bytes, picks, window);
       }
     }
     const __m512i lows = load(weights[0]), middles = load(weights[1]), highs = load(weights[2]);
@@ -145,7 +146,8 @@ template <int kWindows, bool kReachesEnd = false>
 DotPasses::DotPasses(int64_t channels, int64_t lines, int64_t columns)
     : channels_(channels),
       pitch_(divide_up(columns * channels, int64_t{kBytes}) * kQuad),
-      between_(std::make_unique_for_overwrite<Vector[]>(divide_up(lines, int64_t{kQuad}) * pitch_)) {}
+      between_(
+          std::make_unique_for_overwrite<Vector[]>(divide_up(lines, int64_t{kQuad}) * pitch_)) {}
 
 void DotPasses::set_columns(const Recipe<int32_t>& recipe, int64_t inputs, bool mirrors) {
   struct Column {
@@ -161,7 +163,8 @@ void DotPasses::set_columns(const Recipe<int32_t>& recipe, int64_t inputs, bool 
     const int first = taps.empty() ? 0 : taps.front().line;
     const size_t first_quad = limbs_.size();
     split_weights(taps, first, limbs_);
-    columns.push_back({first * channels_, first_quad, static_cast<int32_t>(limbs_.size() - first_quad)});
+    columns.push_back(
+        {first * channels_, first_quad, static_cast<int32_t>(limbs_.size() - first_quad)});
   }
   if (mirrors) std::ranges::reverse(columns);
 
@@ -187,7 +190,8 @@ void DotPasses::set_columns(const Recipe<int32_t>& recipe, int64_t inputs, bool 
       }
       for (int quad = 0; quad < column->quads; ++quad) {
         for (int limb = 0; limb < 3; ++limb)
-          weights_[first_weight + 3 * quad + limb].lanes[lane] = limbs_[column->first_quad + quad][limb];
+          weights_[first_weight + 3 * quad + limb].lanes[lane] =
+              limbs_[column->first_quad + quad][limb];
       }
       if (++channel == channels_) channel = 0, ++column;
     }
@@ -202,7 +206,8 @@ void DotPasses::set_columns(const Recipe<int32_t>& recipe, int64_t inputs, bool 
         starts[lane] = kPlaced;
         ++placed;
       }
-      block.reaches_end = window.start + (block.quads - 1) * kQuad * channels_ + kBytes > line_bytes_;
+      block.reaches_end =
+          window.start + (block.quads - 1) * kQuad * channels_ + kBytes > line_bytes_;
       windows_.push_back(window);
     }
   }

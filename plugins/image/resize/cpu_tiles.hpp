@@ -67,7 +67,8 @@ struct Tiles {
   // passes.
   Tiles(const Axis& across, const Axis& down, int64_t height, int64_t width, int64_t between)
       : rows(down, height, height, true),
-        columns(across, width, std::clamp<int64_t>(between / rows.inputs, 8, between / 200), false) {}
+        columns(across, width, std::clamp<int64_t>(between / rows.inputs, 8, between / 200),
+                false) {}
 
   TiledAxis rows, columns;
 };
@@ -79,7 +80,8 @@ struct Tile {
       : region(region),
         tiles(tiles),
         resizing(resizing),
-        normalize(resizing.normalizes ? find_normalize_run(sizeof(T), region.x.channels) : nullptr) {}
+        normalize(resizing.normalizes ? find_normalize_run(sizeof(T), region.x.channels)
+                                      : nullptr) {}
 
   // Tiles are counted down each column of them, which keeps the columns' weights.
   void move_to(int64_t index) {

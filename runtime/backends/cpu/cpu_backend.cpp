@@ -17,8 +17,6 @@ namespace {
 
 using Time = std::chrono::steady_clock::time_point;
 
-constexpr int64_t kBytesPerTask = 256 << 10;
-
 template <int64_t kUnit>
 void copy_run(std::byte* to, const std::byte* from, Walk<2>::Axis run) {
   if (run.step == Walk<2>::Offsets{kUnit, kUnit}) {

@@ -7,7 +7,8 @@ namespace {
 
 constexpr uint64_t kPartBytes = uint64_t{1} << 20;
 constexpr uint64_t kMostBytes = uint64_t{64} << 20;
-constexpr uint64_t kAlignment = 256;  // so that no two tables share a line of the device's cache
+constexpr uint64_t kTableAlignment =
+    256;  // so that no two tables share a line of the device's cache
 
 }  // namespace
 
@@ -32,7 +33,7 @@ void Ring::advance(uint64_t bytes, uint64_t point) {
 }
 
 uint64_t Ring::stage(const void* data, uint64_t bytes, uint64_t point) {
-  const uint64_t room = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  const uint64_t room = (bytes + kTableAlignment - 1) / kTableAlignment * kTableAlignment;
   if (parts_.empty() || parts_.back().bytes() - parts_.back().used < room) {
     advance(std::max(room, kPartBytes), point);
   }

@@ -102,7 +102,7 @@ KERNEL_TEST("image.resize is right across tiles, and with footprints of any size
       {{300, 1100, 1}, {140, 330}}, {{3, 2, 3}, {131, 333}}, {{2, 9001, 3}, {3, 1}},
       {{9001, 2, 2}, {2, 3}},       {{700, 6, 4}, {5, 40}},  {{150, 260, 3}, {2, 3}},
       {{40, 40, 3}, {40, 17}},      {{40, 40, 3}, {17, 40}}, {{9, 9, 2}, {9, 9}},
- {{140, 900, 1}, {150, 1400}}};
+      {{140, 900, 1}, {150, 1400}}};
   for (const auto& [shape, size] : cases) {
     for (const Method& method : {Method{"bilinear", true, true}, Method{"bicubic", true, true},
                                  Method{"bicubic", true, false}, Method{"bicubic", false, true},
