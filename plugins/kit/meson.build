@@ -28,6 +28,7 @@ kit_files = [
 installed_kit = meson.project_source_root() / 'abi/opdock/kit'
 kit_engines = files(
   installed_kit / 'engines.cpp',
+  'host/cpu_histogram.cpp',
   'host/cpu_reduce.cpp',
   'host/cpu_tables.cpp',
   'host/gpu.cpp',

@@ -1,16 +1,9 @@
 #include "image/resize/cpu_dots.hpp"
 
 #ifdef __x86_64__
-// GCC 12 warns of the undefined vectors in its own header.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-
 #include <algorithm>
+
+#include "common/intrinsics.hpp"
 
 #define OD_DOTS gnu::target("avx512f,avx512bw,avx512vbmi,avx512vnni,bmi2")
 

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "kit/host/cpu_histogram.hpp"
+
 namespace od::kit {
 namespace {
 
@@ -10,7 +12,9 @@ template <class T, int kChannels>
 void count_levels(const T* from, int64_t pixels, Counts& counts) {
   constexpr int kColours = kChannels < 3 ? 1 : 3, kApart = kColours == 1 ? 4 : 2;
   int64_t at = 0;
-  if (pixels >= 1024) {
+  if constexpr (std::is_same_v<T, Byte>)
+    at = count_with_vectors(from, pixels, kChannels, std::span(counts.levels).first(kColours));
+  if (pixels - at >= 1024) {
     // The padding keeps equal levels from looking like one address to the processor.
     std::array<std::array<uint32_t, 256 + 8>, kApart * kColours> apart{};
     for (; at + kApart <= pixels; at += kApart) {

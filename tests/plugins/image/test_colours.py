@@ -97,6 +97,18 @@ def test_each_image_of_nhwc_has_its_own_value_and_its_own_statistics(image, rng,
     assert np.array_equal(found, with_pillow(name, photo, *values[0]))
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_equalize_counts_long_runs_of_one_level_and_narrow_ranges(image, rng, channels):
+    for pixels in [511, 512, 577, 3968, 4032, 4100, 8191, 12_345]:
+        low = rng.integers(0, 256, channels)
+        x = rng.integers(
+            low, np.minimum(low + rng.choice([2, 60, 256]), 256), (1, pixels, channels)
+        )
+        x[:, : pixels * 2 // 3] = rng.choice([0, 63, 64, 128, 200], channels)
+        x = x.astype(np.uint8)
+        assert_array_equal(image.equalize(x), with_pillow("equalize", x))
+
+
 @pytest.mark.parametrize(
     ("name", "attributes", "given", "expected"),
     [
