@@ -1,5 +1,7 @@
 // A tile of the output at a time, across and then down.
+#include <list>
 #include <memory>
+#include <mutex>
 
 #include "common/copy/transpose.hpp"
 #include "image/resize/cpu_dots.hpp"
@@ -135,10 +137,18 @@ void make_tiles(Call call, const Region& region, const Resizing& resizing) {
   const auto& [rows, columns] = tiles;
   const int64_t work = (rows.inputs * columns.inputs + rows.outputs * columns.outputs) *
                        region.x.channels * resizing.item();
+  // A range takes up an earlier one's maker, with its buffers and its columns' weights.
+  std::list<Maker> idle;
+  std::mutex mutex;
   call.parallel_for(region.x.count * rows.pieces * columns.pieces, grain_for(work),
                     [&](int64_t begin, int64_t end) {
-                      Maker maker(region, tiles, resizing);
-                      for (; begin < end; ++begin) maker.make(begin);
+                      std::list<Maker> own;
+                      if (const std::scoped_lock lock(mutex); !idle.empty())
+                        own.splice(own.end(), idle, idle.begin());
+                      if (own.empty()) own.emplace_back(region, tiles, resizing);
+                      for (; begin < end; ++begin) own.front().make(begin);
+                      const std::scoped_lock lock(mutex);
+                      idle.splice(idle.begin(), own);
                     });
 }
 

@@ -47,21 +47,20 @@ template <int kDigit, int kFirst = 0>
   }
 }
 
-[[OD_COUNTING]] void count_queue(Queue& queue, int64_t length, uint32_t* counts) {
-  if (length == 0) return;
-  std::fill_n(&queue.bytes[length], kStep, 0);
+[[OD_COUNTING]] void count_queue(const uint8_t* at, uint8_t* end, uint32_t* counts) {
+  if (at == end) return;
+  std::fill_n(end, kStep, 0);
   __m512i digits[4]{};  // NOLINT(modernize-avoid-c-arrays): a template drops the alignment
   __m512i sixteens{}, rest{};
-  int64_t at = 0;
-  for (; at < length; at += kStep)
-    sixteens = _mm512_add_epi8(sixteens, count_columns(add_words<4>(digits, &queue.bytes[at])));
+  for (; at < end; at += kStep)
+    sixteens = _mm512_add_epi8(sixteens, count_columns(add_words<4>(digits, at)));
   for (int digit = 3; digit >= 0; --digit)
     rest = _mm512_add_epi8(_mm512_add_epi8(rest, rest), count_columns(digits[digit]));
   std::array<uint8_t, kBytes> high, low;
   _mm512_storeu_si512(high.data(), sixteens);
   _mm512_storeu_si512(low.data(), rest);
   for (int level = 0; level < kBytes; ++level) counts[level] += 16 * high[level] + low[level];
-  counts[0] -= at - length;
+  counts[0] -= at - end;
 }
 
 // Where one channel of 64 pixels lies in their vectors.
@@ -81,9 +80,13 @@ struct Channel {
 [[OD_COUNTING]] void count_piece(const uint8_t* from, int64_t pixels, int channels,
                                  const Channel& channel, Histogram& histogram) {
   std::array<Queue, 4> queues;
-  std::array<int64_t, 4> lengths{};
+  std::array<uint8_t*, 4> ends{};
+  for (int top = 0; top < 4; ++top) ends[top] = queues[top].bytes.data();
   const __m512i places = _mm512_loadu_si512(channel.places.data());
+  const int64_t ahead = kPiece * channels + kBytes * channel.places[0];
   for (; pixels > 0; pixels -= kBytes) {
+    // Between them, the channels fetch the next piece.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead));
     __m512i levels{};
     for (int part = 0; part < channels; ++part, from += kBytes) {
       levels = _mm512_mask_permutexvar_epi8(levels, channel.in_vector[part], places,
@@ -94,13 +97,12 @@ struct Channel {
     for (int top = 0; top < 4; ++top) {
       const __mmask64 own =
           _mm512_cmpeq_epi8_mask(tops, _mm512_set1_epi8(static_cast<char>(top * kBytes)));
-      _mm512_storeu_si512(&queues[top].bytes[lengths[top]],
-                          _mm512_mask_compress_epi8(levels, own, levels));
-      lengths[top] += std::popcount<uint64_t>(own);
+      _mm512_storeu_si512(ends[top], _mm512_mask_compress_epi8(levels, own, levels));
+      ends[top] += std::popcount<uint64_t>(own);
     }
   }
   for (int top = 0; top < 4; ++top)
-    count_queue(queues[top], lengths[top], &histogram[top * kBytes]);
+    count_queue(queues[top].bytes.data(), ends[top], &histogram[top * kBytes]);
 }
 
 }  // namespace

@@ -19,22 +19,29 @@ template <int kChannels>
     return bits;
   }();
   const int64_t whole = pixels / 64 * 64;
-  for (int64_t first = 0; first < whole * kChannels; first += 64 * kChannels) {
-    OD_UNROLLED(part, kChannels) {
-      const __m512i levels = _mm512_loadu_si512(from + first + 64 * part);
-      const __mmask64 is_high = _mm512_movepi8_mask(levels);
-      __m512i made = levels;
-      OD_UNROLLED(channel, kChannels) {
-        const uint8_t* table = tables[channel].data();
-        const __m512i low = _mm512_permutex2var_epi8(_mm512_loadu_si512(table), levels,
-                                                     _mm512_loadu_si512(table + 64));
-        const __m512i high = _mm512_permutex2var_epi8(_mm512_loadu_si512(table + 128), levels,
-                                                      _mm512_loadu_si512(table + 192));
-        const uint64_t own = kFirsts << (channel + (64 * kChannels - 64) * part) % kChannels;
-        made = _mm512_mask_blend_epi8(own, made, _mm512_mask_blend_epi8(is_high, low, high));
-      }
-      _mm512_storeu_si512(to + first + 64 * part, made);
+  const auto own = [](int channel, int part) {
+    return kFirsts << (channel + (64 * kChannels - 64) * part) % kChannels;
+  };
+  // The three vectors of RGB have three channels at any one place, so blends sort them by channel.
+  constexpr int kSorted = kChannels == 3 ? 3 : 1;
+  for (int64_t first = 0; first < whole * kChannels; first += 64 * kSorted) {
+    __m512i given[kSorted], made[kSorted];
+    OD_UNROLLED(part, kSorted)
+    made[part] = given[part] = _mm512_loadu_si512(from + first + 64 * part);
+    OD_UNROLLED(channel, kChannels) {
+      __m512i levels = given[0];
+      for (int part = 1; part < kSorted; ++part)
+        levels = _mm512_mask_blend_epi8(own(channel, part), levels, given[part]);
+      const uint8_t* table = tables[channel].data();
+      const __m512i low = _mm512_permutex2var_epi8(_mm512_loadu_si512(table), levels,
+                                                   _mm512_loadu_si512(table + 64));
+      const __m512i high = _mm512_permutex2var_epi8(_mm512_loadu_si512(table + 128), levels,
+                                                    _mm512_loadu_si512(table + 192));
+      const __m512i found = _mm512_mask_blend_epi8(_mm512_movepi8_mask(levels), low, high);
+      OD_UNROLLED(part, kSorted)
+      made[part] = _mm512_mask_blend_epi8(own(channel, part), made[part], found);
     }
+    OD_UNROLLED(part, kSorted) _mm512_storeu_si512(to + first + 64 * part, made[part]);
   }
   return whole;
 }
@@ -65,7 +72,6 @@ class Rows {
   __m256i changes_[16];
 };
 
-// Three vectors of RGB have three channels at any one place, so blends can sort them by channel.
 [[gnu::target("avx2"), gnu::always_inline]] inline __m256i pick(__m256i a, __m256i b, __m256i c,
                                                                 __m256i seconds, __m256i thirds) {
   return _mm256_blendv_epi8(_mm256_blendv_epi8(a, b, seconds), c, thirds);

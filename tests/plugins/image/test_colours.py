@@ -106,7 +106,7 @@ def test_equalize_counts_long_runs_of_one_level_and_narrow_ranges(image, rng, ch
         )
         x[:, : pixels * 2 // 3] = rng.choice([0, 63, 64, 128, 200], channels)
         x = x.astype(np.uint8)
-        assert_array_equal(image.equalize(x), with_pillow("equalize", x))
+        assert np.array_equal(image.equalize(x), with_pillow("equalize", x))
 
 
 @pytest.mark.parametrize(
