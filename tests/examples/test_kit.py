@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 SOURCE = Path(__file__).parents[2] / "examples/kit"
 pytestmark = pytest.mark.slow
@@ -51,8 +52,14 @@ def test_each_is_short_and_right_on_each_device(shell, tmp_path, request, rng):
     shell("opdock run --plugin build/effects.so effects.ripple x.npy -o y.npy")
     slid = [np.pad(row, [(4, 4), (0, 0)])[abs(y % 16 - 8) :][:50] for y, row in enumerate(x)]
     assert np.array_equal(np.load(tmp_path / "y.npy"), slid)
+    for kind in ["nearest", "bilinear", "bicubic"]:
+        chain = f"'effects.shear slope=-0.375 filter={kind}'"
+        shell(f"opdock run --plugin build/effects.so {chain} x.npy -o {kind}.npy")
+        matrix, method = (1, -0.375, 0.1875, 0, 1, 0), Image.Resampling[kind.upper()]
+        sheared = Image.fromarray(x).transform((50, 40), Image.Transform.AFFINE, matrix, method)
+        assert np.array_equal(np.load(tmp_path / f"{kind}.npy"), sheared)
 
     vulkan = request.getfixturevalue("vulkan")
-    assert "4 passed" in shell(
+    assert "5 passed" in shell(
         f"opdock check build/effects.so --device {vulkan}", OPDOCK_VULKAN_VALIDATE="0"
     )
