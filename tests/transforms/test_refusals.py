@@ -61,6 +61,13 @@ def test_mixing_that_is_not_understood(v2, timm_data):
         od.from_transform(timm_data.Mixup(multi_label=True), python=True)
 
 
+@pytest.mark.parametrize("python", [False, True])
+def test_steps_that_cut_an_image_up_do_not_advise_python(tv, timm_data, python):
+    for transform in [tv.FiveCrop(8), tv.TenCrop(8), timm_data.naflex_transforms.Patchify(4)]:
+        with pytest.raises(od.UnsupportedError, match=r"apply it after the graph$"):
+            od.from_transform([tv.ToTensor(), transform], python=python)
+
+
 def test_python_runs_only_the_steps_that_need_it(tv, photographs, by_library, device):
     steps = [
         tv.Resize((20, 30), tv.InterpolationMode.LANCZOS),

@@ -32,6 +32,9 @@ def _parts_of(transform: Any) -> list[Any] | None:
     return [] if name == "torch.nn.modules.linear.Identity" else None
 
 
+_MAKE_SEVERAL = {"FiveCrop", "TenCrop", "Patchify"}
+
+
 def _why_unknown(transform: Any) -> str:
     known = (
         base
@@ -86,6 +89,8 @@ class _Converter:
         return lambda picture: self._run(transform, step, picture, is_leaf)
 
     def _refusal(self, transform: Any, reason: NotConvertible, may_run: bool = True) -> Step:
+        if {base.__name__ for base in type(transform).__mro__} & _MAKE_SEVERAL:
+            reason, may_run = NotConvertible("it cuts an image up; apply it after the graph"), False
         # One that mixes a batch is no function of an image.
         may_run = may_run and not hasattr(transform, "mixup_alpha")
         if self._python and may_run:
