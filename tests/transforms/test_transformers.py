@@ -1,5 +1,7 @@
 """The image processors of transformers, beside their Pillow back end."""
 
+import io
+
 import numpy as np
 import pytest
 import skimage.data
@@ -56,6 +58,24 @@ def test_real_processors(transformers, images, name):
 @pytest.mark.parametrize("name", CLASSES)
 def test_each_class_with_its_defaults(transformers, images, name):
     compare(getattr(transformers, f"{name}ImageProcessorPil")(), [images])
+
+
+@pytest.mark.parametrize(("mode", "kind"), [("RGBA", "WEBP"), ("LA", "PNG"), ("P", "GIF")])
+def test_transparent_files_lie_on_white_where_the_processor_converts(
+    transformers, photographs, mode, kind
+):
+    image, file = Image.fromarray(photographs[0]).convert(mode), io.BytesIO()
+    if mode == "P":
+        image.info["transparency"] = image.getpixel((0, 0))
+    else:
+        image.putalpha(image.convert("L").rotate(90))
+    image.save(file, kind)
+    for converts in (True, False):
+        processor = transformers.CLIPImageProcessorPil(do_convert_rgb=converts)
+        opened = Image.open(file) if converts else Image.open(file).convert("RGB")
+        expected = processor(opened, return_tensors="np")["pixel_values"]
+        found = od.from_transform(processor, decode=True)([file.getvalue()])
+        assert_allclose(found.numpy(), expected, 0, 1e-6)
 
 
 @pytest.mark.parametrize(

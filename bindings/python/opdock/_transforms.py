@@ -95,7 +95,7 @@ class _Converter:
         may_run = may_run and not hasattr(transform, "mixup_alpha")
         if self._python and may_run:
             return in_python(transform)
-        advice = ". With python=True it runs as a Python operator"
+        advice = ". With python=True it runs as a Python operator, if it returns an image"
         advice = advice if may_run and not self._has_followers else ""
         raise UnsupportedError(f"from_transform: {_name_of(transform)}: {reason}{advice}") from None
 
@@ -133,7 +133,8 @@ def _checked_inputs(inputs: Any) -> list[str]:
 
 def _from_processor(processor: Any, decode: Decode) -> Graph:
     def run(source: Any) -> Any:
-        image = decode(source) if decode else source
+        mode = "on_white" if getattr(processor, "do_convert_rgb", None) else "rgb"
+        image = decode(source, mode=mode) if decode else source
         try:
             return _from_transformers.outputs_of(processor, Picture(image))
         except NotConvertible as reason:

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "codec/decode/orientation.hpp"
+#include "codec/decode/rows.hpp"
 #include "common/luma.hpp"
 
 namespace od::codec {
@@ -43,8 +44,8 @@ Box stored_part(const Header& header, View box) {
 
 Shape shape_of(const Header& header, Box part, Mode mode) {
   if (swaps_axes(header.orientation)) std::swap(part.height, part.width);
-  if (mode == Mode::kRgb || mode == Mode::kGray)
-    return {dtype_of<uint8_t>(), {part.height, part.width, mode == Mode::kRgb ? 3 : 1}};
+  if (mode == Mode::kRgb || mode == Mode::kGray || mode == Mode::kOnWhite)
+    return {dtype_of<uint8_t>(), {part.height, part.width, mode == Mode::kGray ? 1 : 3}};
   DLDataType dtype = header.sample_bytes == 2 ? dtype_of<uint16_t>() : dtype_of<uint8_t>();
   if (header.sample_bytes == 4) dtype = header.is_float ? dtype_of<float>() : dtype_of<int32_t>();
   if (mode == Mode::kUnchanged) return {dtype, {part.height, part.width, header.channels}};
@@ -66,7 +67,10 @@ Box part_for(const Header& header, View box, Mode mode, View image) {
 File::File(View data) : bytes(data.data<uint8_t>(), static_cast<size_t>(data.size())) {
   if (data.rank() != 1) {
     fail(OD_ERROR_VALUE, "input 'data' has shape ", shape_text(data.shape()),
-         "; expected a file's bytes, with one axis");
+         "; expected a file's bytes, with one axis",
+         data.rank() > 1
+             ? ". If these are pixels, do not decode them, or give the file in their place"
+             : "");
   }
   format = &format_of(bytes);
 }
@@ -89,9 +93,14 @@ void File::decode(Mode mode, bool orient, View box, View image, uint8_t* to) con
     for (int64_t at = 0; at < pixels; ++at) {
       stored[at] = luma(kPillowLuma, rgb[3 * at], rgb[3 * at + 1], rgb[3 * at + 2]);
     }
+  } else if (mode == Mode::kOnWhite && header.channels % 2 == 0) {
+    const int64_t pixels = part.height * part.width;
+    const auto with_alpha = temporary(pixels * pixel_bytes(header, Pixels::kAsStored));
+    read_part(*this, header, Pixels::kAsStored, part, with_alpha.get());
+    lay_over_white(header, with_alpha.get(), pixels, stored);
   } else {
-    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored,
-                                 Pixels::kIndices};
+    constexpr std::array kByMode{Pixels::kRgb8, Pixels::kGray8, Pixels::kAsStored, Pixels::kIndices,
+                                 Pixels::kRgb8};
     read_part(*this, header, kByMode[static_cast<size_t>(mode)], part, stored);
   }
   if (unturned) {

@@ -8,7 +8,7 @@
 namespace od::codec {
 
 // In the order of the attribute's choices.
-enum class Mode : uint8_t { kRgb, kGray, kUnchanged, kIndices };
+enum class Mode : uint8_t { kRgb, kGray, kUnchanged, kIndices, kOnWhite };
 
 // Where input 'box', which may be left out, lies in the stored image. Throws unless it is inside.
 Box stored_part(const Header& header, View box);

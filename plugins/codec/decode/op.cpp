@@ -56,8 +56,9 @@ Op decode_op() {
           .attr("mode", "rgb",
                 {.doc = "rgb drops alpha and takes the high byte of 16 bits; gray is rgb with "
                         "Pillow's weights; unchanged keeps the channels, alpha and 16 bits; "
-                        "indices gives those of a palette, or the gray values, as HW.",
-                 .choices = {"rgb", "gray", "unchanged", "indices"}})
+                        "indices gives those of a palette, or the gray values, as HW; "
+                        "on_white is rgb, but with what is transparent laid over white.",
+                 .choices = {"rgb", "gray", "unchanged", "indices", "on_white"}})
           .attr("orient", true, {.doc = "Turns the image upright by its EXIF or XMP orientation."})
           .attr(
               "exact", true,

@@ -32,6 +32,20 @@ bool Palette::is_ramp(int count) const {
   });
 }
 
+void lay_over_white(const Header& header, const uint8_t* from, int64_t pixels, uint8_t* to) {
+  const int size = header.sample_bytes;
+  const auto level = [&](int channel) -> uint32_t {
+    return size == 1 ? from[channel] : level_at<uint16_t>(from + channel * size);
+  };
+  for (; pixels > 0; --pixels, from += header.channels * size) {
+    const uint32_t alpha = level(header.channels - 1);
+    for (int channel = 0; channel < 3; ++channel) {
+      const uint32_t sum = level(header.has_colour ? channel : 0) * alpha + 255 * (255 - alpha);
+      *to++ = static_cast<uint8_t>((sum + 127) / 255);
+    }
+  }
+}
+
 void RowWriter::write(int64_t row, const uint8_t* stored) const {
   const int64_t width = header_.width, pixel = pixel_bytes(header_, pixels_);
   const int64_t stored_pixel = pixel_bytes(header_, Pixels::kAsStored);

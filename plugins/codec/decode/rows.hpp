@@ -21,6 +21,9 @@ inline uint8_t colour_of_ink(int ink, int black) {
   return static_cast<uint8_t>(255 - black - ((taken + (taken >> 8)) >> 8));
 }
 
+// From pixels as they are stored, with alpha, to RGB: Pillow's alpha_composite.
+void lay_over_white(const Header& header, const uint8_t* from, int64_t pixels, uint8_t* to);
+
 class RowWriter {
  public:
   RowWriter(const Header& header, Pixels pixels, uint8_t* to, const Palette& palette = {})

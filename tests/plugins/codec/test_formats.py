@@ -40,6 +40,21 @@ def in_mode(photo, mode):
     return made
 
 
+def on_white(image):
+    white = Image.new("RGBA", image.size, "white")
+    return np.asarray(Image.alpha_composite(white, image.convert("RGBA")))[..., :3]
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_each_level_at_each_opacity_lies_on_white_as_in_pillow(saved, device, photo, mode):
+    level, alpha = np.indices((256, 256), np.uint8)
+    image = Image.fromarray(np.dstack([level, ~level, level // 2, alpha])).convert(mode)
+    files = [saved(image, "PNG"), saved(photo, "JPEG")]
+    clear, opaque = decode(files, mode="on_white", device=device)
+    assert_array_equal(clear.numpy(), on_white(image), strict=True)
+    assert_array_equal(opaque.numpy(), decode(files[1]), strict=True)
+
+
 @pytest.fixture
 def check(rng):
     def compare(file):
@@ -54,6 +69,7 @@ def check(rng):
         assert_array_equal(decode(file, box), rgb[top:, left : left + 1])
         unchanged = decode(file, mode="unchanged").numpy()
         if image.mode not in ("I", "F"):
+            assert_array_equal(decode(file, box, mode="on_white"), on_white(image)[top:, [left]])
             mode = ["L", "LA", "RGB", "RGBA"][unchanged.shape[2] - 1]
             assert (
                 "A" in mode
