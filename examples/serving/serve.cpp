@@ -1,6 +1,7 @@
 // c++ -std=c++20 serve.cpp $(opdock config --cflags --libs) -o serve
 // serve GRAPH.json DEVICE FILE...: runs a saved graph on the files' bytes, as one batch, and writes
-// each output's elements to NAME.bin. A server would hand the tensors to its model instead.
+// each output's elements to NAME.bin, sample after sample. A server would hand the tensors to its
+// model instead.
 #include <fstream>
 #include <iostream>
 #include <iterator>
@@ -28,14 +29,19 @@ int main(int argc, char** argv) try {
 
   od::GraphOptions options;
   options.device = &device;
-  // A processor's graph gives one tensor for each output, with the whole batch in it.
   const auto results = graph.run_batch({od::Batch(files.begin(), files.end())}, options);
 
-  for (size_t at = 0; at < results.size(); ++at) {
-    const std::string name = graph.desc().outputs[at]->name;
-    const od::Tensor on_host = results[at].to(od::kCpu);
-    std::cout << name << ": " << od::shape_text(on_host.shape()) << '\n';
-    std::ofstream(name + ".bin", std::ios::binary).write(on_host.data<char>(), on_host.bytes());
+  auto result = results.begin();
+  for (auto* const* next = graph.desc().outputs; *next != nullptr; ++next) {
+    const od_arg_desc& output = **next;
+    std::ofstream file(std::string(output.name) + ".bin", std::ios::binary);
+    // A processor's output is one tensor with the whole batch. A transform's is one for each file.
+    const size_t count = (output.flags & OD_ARG_PER_BATCH) != 0 ? 1 : files.size();
+    for (size_t sample = 0; sample < count; ++sample) {
+      const od::Tensor on_host = result++->to(od::kCpu);
+      std::cout << output.name << ": " << od::shape_text(on_host.shape()) << '\n';
+      file.write(on_host.data<char>(), on_host.bytes());
+    }
   }
   return 0;
 } catch (const std::exception& error) {

@@ -9,6 +9,8 @@ import skimage
 from numpy.testing import assert_allclose
 from PIL import Image
 
+import opdock as od
+
 pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parents[2] / "examples/serving/detect.py"
@@ -47,3 +49,10 @@ def test_detr(build, shell, rocket, tmp_path, monkeypatch, capsys):
         [Image.open(PHOTO), Image.open(rocket)], return_tensors="np"
     ).items():
         assert_allclose(np.fromfile(f"{name}.bin", expected.dtype), expected.ravel(), 0, 1e-6)
+
+    # A transform's graph has a tensor for each file.
+    graph = od.trace(lambda data: {"small": od.ops.image.resize(od.ops.codec.decode(data), size=4)})
+    graph.save("small.json")
+    assert shell(f"./serve small.json cpu {PHOTO} {rocket}") == "small: 4x4x3\n" * 2
+    expected = np.asarray(graph([PHOTO.read_bytes(), rocket.read_bytes()]))
+    assert Path("small.bin").read_bytes() == expected.tobytes()
