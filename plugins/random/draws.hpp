@@ -4,6 +4,7 @@
 #include <opdock/philox.h>
 
 #include <array>
+#include <opdock/kit/detail/image_rank.hpp>
 #include <opdock/plugin.hpp>
 
 namespace od::random {
@@ -60,10 +61,7 @@ class Words {
 
 // The shape of one value of that dtype for each image. Throws unless `image` has some pixels each.
 inline Shape one_for_each(View image, DLDataType dtype) {
-  if (image.rank() < 2 || image.rank() > 4) {
-    fail(OD_ERROR_VALUE, "input 'image' has rank ", image.rank(), " (shape ",
-         shape_text(image.shape()), "); expected an image: HW, HWC or NHWC");
-  }
+  check_image_rank(image, "image");
   const size_t batch_axes = image.rank() == 4 ? 1 : 0;
   if (std::ranges::count(image.shape().subspan(batch_axes), 0) != 0) {
     fail(OD_ERROR_VALUE, "input 'image' is empty (shape ", shape_text(image.shape()),

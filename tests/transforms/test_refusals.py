@@ -2,6 +2,7 @@
 
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import opdock as od
 
@@ -87,3 +88,16 @@ def test_python_runs_only_the_steps_that_need_it(tv, photographs, by_library, de
     with od.fallback("error"):
         result = od.from_dlpack(graph(photographs[0], seed=0, device=device)).numpy()
     assert_array_equal(result, by_library(transform, photographs[0]), strict=True)
+
+
+def test_the_usual_mistakes_of_a_move_from_dataloader_name_their_remedy(v2, photos):
+    folder = od.ImageFolder(photos)
+    for transform in (v2.RandomResizedCrop(8), v2.Resize((8, 8))):
+        with pytest.raises(od.Error, match="decode=True in from_transform"):
+            next(iter(od.Loader(folder, od.from_transform(transform))))
+    graph = od.from_transform(transform, decode=True)
+    with pytest.raises(od.Error, match="If these are pixels, do not decode them"):
+        next(iter(od.Loader([Image.open(folder[0][0])], graph)))
+    with pytest.raises(od.ArgumentTypeError, match="from_transform gives"):
+        od.Loader(folder, transform)
+    assert od.Loader(folder, graph).dataset.samples == list(folder)

@@ -130,7 +130,9 @@ class Loader:
         arrays: BatchArrays = "opdock",
     ) -> None:
         if not isinstance(graph, Graph | None):
-            raise ArgumentTypeError(f"Loader: graph is {graph!r}; expected what opdock.trace gives")
+            raise ArgumentTypeError(
+                f"Loader: graph is {graph!r}; expected what opdock.trace or from_transform gives"
+            )
         if on_error not in ("raise", "skip"):
             raise ArgumentValueError(
                 f"Loader: on_error is {on_error!r}; expected 'raise' or 'skip'"
@@ -241,6 +243,9 @@ class Loader:
     @property
     def source(self) -> Any:
         return self._source
+
+    dataset = source
+    """As a PyTorch loop calls it."""
 
     @property
     def graph(self) -> Graph | None:

@@ -27,6 +27,7 @@ def _apply(transform: Any, pixels: Any, is_tensor: bool) -> tuple[Any, bool]:
         if isinstance(getattr(made, "mode", 0), str)
         else f"a {type(made).__name__}"
     )
+    kind += f" of shape {tuple(made.shape)}" if hasattr(made, "shape") else ""
     raise NotConvertible(f"it returns {kind}; expected an L or RGB image, or a CHW tensor")
 
 

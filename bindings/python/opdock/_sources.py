@@ -44,6 +44,11 @@ class Files(Sequence[Entry]):
         """The label of each file."""
         return [label for _, label in self]
 
+    @property
+    def samples(self) -> list[Entry]:
+        """Each path and its label, as torchvision has them."""
+        return list(self)
+
     def __repr__(self) -> str:
         return f"<opdock.{type(self).__name__} of {len(self)} files>"
 

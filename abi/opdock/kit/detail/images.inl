@@ -1,5 +1,7 @@
 #include "opdock/kit/detail/images.hpp"
 
+#include "opdock/kit/detail/image_rank.hpp"
+
 namespace od::image {
 namespace {
 
@@ -45,11 +47,7 @@ void join_rows(Images& x, int64_t x_item, Target& y) {
   join(x, x.channels * x_item, y, y.pixel_step);
 }
 
-void check_image(View x) {
-  if (x.rank() >= 2 && x.rank() <= 4) return;
-  fail(OD_ERROR_VALUE, "input 'x' has rank ", x.rank(), " (shape ", shape_text(x.shape()),
-       "); expected an image: HW, HWC or NHWC");
-}
+void check_image(View x) { check_image_rank(x, "x"); }
 
 void check_bounded(View x) {
   check_image(x);
