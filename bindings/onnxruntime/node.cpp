@@ -1,10 +1,20 @@
 #include "node.hpp"
 
 #include <atomic>
+#include <charconv>
 #include <deque>
 
 namespace od::ort {
 namespace {
+
+// ONNX keeps 0.1 as a float32. This gives the double 0.1, which a plain call would have.
+double as_written(float single) {
+  std::array<char, 32> digits{};
+  const char* const end = std::to_chars(digits.begin(), digits.end(), single).ptr;
+  double number = single;
+  std::from_chars(digits.data(), end, number);
+  return number;
+}
 
 // Whatever type the node gives it. The runtime says if that is the wrong one.
 struct Attribute {
@@ -18,7 +28,7 @@ struct Attribute {
     auto value = sized<od_value>();
     value.name = desc.name;
     value.type = type == OD_VALUE_INT && desc.type == OD_VALUE_BOOL ? OD_VALUE_BOOL : type;
-    reals.assign(singles.begin(), singles.end());
+    std::ranges::transform(singles, std::back_inserter(reals), as_written);
     letters.push_back('\0');
     value.integer = integers.empty() ? 0 : integers[0];
     value.real = reals.empty() ? 0 : reals[0];
@@ -32,10 +42,12 @@ struct Attribute {
 
 Attribute read(const OrtKernelInfo* info, const char* name) {
   Attribute found;
+  bool is_empty = false;
   const auto as_list = [&](const auto& get, auto& items) {
     size_t count = 0;
     if (!succeeds(get(info, name, nullptr, &count))) return false;
     items.resize(count);
+    is_empty = count == 0;
     return count > 0 && succeeds(get(info, name, items.data(), &count));
   };
   if (int64_t integer = 0; succeeds(api->KernelInfoGetAttribute_int64(info, name, &integer))) {
@@ -50,6 +62,10 @@ Attribute read(const OrtKernelInfo* info, const char* name) {
     found.type = OD_VALUE_INTS;
   } else if (as_list(api->KernelInfoGetAttributeArray_float, found.singles)) {
     found.type = OD_VALUE_FLOATS;
+  } else if (is_empty) {
+    // ONNX Runtime reads an attribute of any other type as an empty list.
+    fail(OD_ERROR_TYPE, "attribute '", name,
+         "' is no number, string or list of numbers; leave out one that is empty");
   }
   return found;
 }

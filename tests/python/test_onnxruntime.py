@@ -118,11 +118,20 @@ def test_a_python_operator_with_any_number_of_inputs(named):
     assert_array_equal(run(nodes, types=[("signs", onnx.TensorProto.BOOL)], x=X)[0], X <= 0)
 
 
+def test_a_float_attribute_is_the_number_that_was_written():
+    origin = np.float32([[1e8, 0]])
+    (y,) = run([node("points.transform", "x", matrix=[0.1, 0, -1e7, 0, 1, 0.0])], x=origin)
+    assert y.tolist() == [[0, 0]]
+
+
 def test_errors_name_their_cause():
     with pytest.raises(od.NotFoundError, match="did you mean"):
         run([node("image.grey", "x")], x=X)
     with pytest.raises(Exception, match="attribute 'border' is an integer"):
         run([node("image.sobel", "x", border=1)], x=X)
+    for value in (onnx.numpy_helper.from_array(np.int64([3])), ["zero"]):
+        with pytest.raises(Exception, match="attribute 'border' is no number, string or list"):
+            run([node("image.sobel", "x", border=value)], x=X.reshape(2, 3))
     with pytest.raises(Exception, match="input 'x' has rank 1"):
         run([node("image.sobel", "x")], x=X)
 
