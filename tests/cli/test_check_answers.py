@@ -29,6 +29,8 @@ def check(opdock, build_dir):
         ("divides_by_zero", REFERENCE, "reference", "with zeros, output 'y' differs"),
         ("wrong_gradient", (), "gradient", "the gradient of input 'x' is"),
         ("wrong_gradient", REFERENCE, "gradient", "but differences give"),
+        ("lost_tail", (), "gradient", "the gradient of input 'x' is 0 at"),
+        ("lost_clamp", (), "gradient", "but differences give 0"),
         ("lost_gradient", (), "gradient", "unknown operator 'answers.absent'"),
         ("crashes_on_ties", (), "crash", "with ties, the process died of signal 6"),
         ("all_nan", (), "nan", "output 'y' is all NaN"),

@@ -38,6 +38,7 @@ double draw_real(uint64_t bits, DLDataType dtype, Data data) {
     case Data::kPositive: return 0.5 + 0.49 * unit;
     case Data::kTies: return std::array{-1.5, 0.5, 2.0}.at(bits % 3);
     case Data::kSmooth: return std::copysign(0.25, unit) + 1.75 * unit;
+    case Data::kWide: return 5 * draw_real(bits, dtype, Data::kSmooth);
     case Data::kLarge:
       return unit * std::array{std::min(format_of(dtype).largest, 1e12), 1e-12, 100.0}.at(bits % 3);
     case Data::kLimits:
@@ -54,6 +55,7 @@ uint64_t draw_integer(uint64_t bits, DLDataType dtype, Data data) {
     case Data::kAny: return bits;
     case Data::kPositive:
     case Data::kSmooth:
+    case Data::kWide:
     case Data::kTies: return std::max<uint64_t>(bits & 3, 1);
     case Data::kLarge:
     case Data::kLimits: return std::array<uint64_t, 4>{0, top - 1, top, ~uint64_t{0}}.at(bits % 4);

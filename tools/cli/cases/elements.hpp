@@ -59,6 +59,7 @@ enum class Data : uint8_t {
   kZeros,     // as suits indices
   kTies,      // three values
   kSmooth,    // floats of either sign, from 0.25 to 2, where a derivative is likely
+  kWide,      // five times those, which reaches the bends of activations
   kLarge,     // huge and tiny, but so that float32 holds a sum of squares
   kLimits     // the ends of the dtype's range
 };

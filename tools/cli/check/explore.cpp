@@ -185,6 +185,8 @@ class Exploration {
           trial.samples = base.samples;
           trial.samples[0][group] += extent;
           if (trial.spec().size() <= kLargeSizes.back()) visit(trial, OnError::kRefusal);
+        } else if (extent == 13 || extent == 131) {
+          judge_.try_values(trial, {Test::kGradient});
         }
       }
     }

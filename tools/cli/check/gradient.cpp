@@ -7,7 +7,7 @@
 namespace od::cli {
 namespace {
 
-constexpr int kProbes = 12;  // of each input's elements
+constexpr int kProbes = 12, kLastProbes = 3;  // of each input's elements
 constexpr int64_t kLargestCase = 20'000;
 
 [[noreturn]] void skip(const char* reason) { throw Verdict{Kind::kSkipped, reason}; }
@@ -144,7 +144,9 @@ class Gradients {
     }
     const double epsilon = is_floating(found.dtype) ? format_of(found.dtype).epsilon : 0;
     for (int probe = 0; probe < std::min<int64_t>(kProbes, found.count); ++probe) {
-      const int64_t at = found.count <= kProbes ? probe : draw(random_, 0, found.count - 1);
+      // The last elements are those that a vector loop leaves over.
+      const bool is_last = found.count <= kProbes || probe < kLastProbes;
+      const int64_t at = is_last ? found.count - 1 - probe : draw(random_, 0, found.count - 1);
       const auto [value, doubt] = slope_at(inputs, middle, index, at);
       const long double allowed = doubt + (1e-3 + 4 * epsilon) * scale;
       if (!std::isfinite(value + doubt) || std::abs(found[at] - value) <= allowed) continue;
@@ -167,13 +169,19 @@ void test_gradient(const Operator& op, DLDevice device, const Case& spec, uint64
   if (op.desc().backward == nullptr) skip("it names no backward operator");
   if (spec.size() > kLargestCase || (op.desc().flags & OD_OP_RANDOM) != 0)
     skip("the case is large, or random");
-  for (const Data data : {Data::kSmooth, Data::kPositive}) {
+  const auto is_tested_on = [&](Data data) {
     const Subject subject(op, device, spec, seed, data);
-    if (!subject.runs()) continue;
-    if (Tensors results = subject.run_unguarded(); are_finite(results))
-      return Gradients(subject, std::move(results)).test();
+    if (!subject.runs()) return false;
+    Tensors results = subject.run_unguarded();
+    if (!are_finite(results)) return false;
+    Gradients(subject, std::move(results)).test();
+    return true;
+  };
+  if (is_tested_on(Data::kSmooth)) {
+    (void)is_tested_on(Data::kWide);
+  } else if (!is_tested_on(Data::kPositive)) {
+    skip("its results are not finite");
   }
-  skip("its results are not finite");
 }
 
 }  // namespace od::cli
