@@ -213,6 +213,14 @@ class TestJax:
         with pytest.raises(od.UnsupportedError, match="the extent rows is symbolic"):
             self.exported(jax, od.jax.op("image.gray"), "rows, 4, 3")
 
+    def test_a_rule_that_refuses_most_lengths_is_applied_to_the_real_one(self, model, jax):
+        exported = self.exported(jax, od.jax.op("model.sixes"), "n")
+        assert exported.call(np.ones(102, "f")).tolist() == [0] * 102
+        with pytest.raises(Exception, match="its length is 7"):
+            exported.call(np.ones(7, "f")).block_until_ready()
+        with pytest.raises(od.Error, match="64 stands in for a symbolic size"):
+            self.exported(jax, od.jax.op("model.sixes"), "2*n + 1")
+
     def test_a_cache_is_updated_in_its_donated_memory(self, model, jax):
         store, cache = od.jax.op("model.store"), jax.numpy.zeros((2, 6), "f")
         assert_array_equal(store(cache, X, 1)[0], [X * 0, X])

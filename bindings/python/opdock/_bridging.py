@@ -84,6 +84,9 @@ def by_sample(op: Op, inputs: list[Any], rows_of: Callable[[Any], list[Any]]) ->
     return inputs
 
 
+_STAND_INS = (64, 1, 2**8 * 9 * 5 * 7)
+
+
 def _inferred(
     prepared: Prepared, samples: list[list[Spec | None]], number_of: Callable[[Any], int]
 ) -> list[list[Spec]]:
@@ -106,6 +109,28 @@ def _inferred(
     return outputs
 
 
+def _examples(
+    prepared: Prepared, samples: list[list[Spec | None]], symbols: Symbols
+) -> tuple[Callable[[Any], int], list[list[Spec]]]:
+    """A rule may refuse a short length, or one that some number does not divide."""
+    refusals = []
+    for stand_in in _STAND_INS:
+
+        def number_of(extent: Any, stand_in: int = stand_in) -> int:
+            return symbols.example(extent, stand_in)
+
+        try:
+            return number_of, _inferred(prepared, samples, number_of)
+        except ArgumentValueError as refusal:
+            refusals.append(refusal)
+    if str(refusals[0]) == str(refusals[-1]):
+        raise refusals[0]
+    raise ArgumentValueError(
+        f"{refusals[0]} ({_STAND_INS[0]} stands in for a symbolic size, and "
+        f"{' and '.join(map(str, _STAND_INS[1:]))} were refused too)"
+    )
+
+
 def _symbolic(
     prepared: Prepared, samples: list[list[Spec | None]], symbols: Symbols
 ) -> list[list[Spec]] | None:
@@ -113,12 +138,10 @@ def _symbolic(
     outputs = prepared.op.outputs
     if any(each.like is None and each.shape is None for each in outputs):
         return None
-    examples = _inferred(prepared, samples, symbols.example)
+    number_of, examples = _examples(prepared, samples, symbols)
     for output, row in zip(outputs, examples, strict=True):
         for at, (example, inputs) in enumerate(zip(row, samples, strict=False)):
-            plain = [
-                one and Spec(tuple(map(symbols.example, one.shape)), one.dtype) for one in inputs
-            ]
+            plain = [one and Spec(tuple(map(number_of, one.shape)), one.dtype) for one in inputs]
             if declared_shape(prepared, output, plain, symbols) != example.shape:
                 return None
             row[at] = Spec(declared_shape(prepared, output, inputs, symbols) or (), example.dtype)

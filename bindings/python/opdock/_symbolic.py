@@ -14,7 +14,8 @@ from ._values import Spec
 class Symbols:
     """How a framework handles its symbolic extents."""
 
-    example: Callable[[Any], int]  # a number that one may stand for, and that binds nothing
+    # A number that one may stand for, and that binds nothing. The second is for what has no hint.
+    example: Callable[[Any, int], int]
     fixed: Callable[[Any], int]  # its number, to which the compiled code is then bound
     least: Callable[[Any, Any], Any]
     most: Callable[[Any, Any], Any]

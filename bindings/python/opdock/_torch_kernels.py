@@ -51,10 +51,10 @@ def _spec_of(tensor: Any) -> Spec:
     return Spec(tuple(tensor.shape), str(tensor.dtype).removeprefix("torch."))
 
 
-def _example(extent: Any) -> int:
+def _example(extent: Any, stand_in: int) -> int:
     """One that depends on data has no hint."""
     hint = extent if isinstance(extent, int) else extent.node.hint
-    return 64 if hint is None else int(hint)
+    return stand_in if hint is None else int(hint)
 
 
 _SYMBOLS = Symbols(_example, int, torch.sym_min, torch.sym_max)

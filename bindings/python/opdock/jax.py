@@ -76,10 +76,10 @@ def _symbols_for(op: Op) -> Symbols:
             )
         return int(extent)
 
-    def example(extent: Any) -> int:
+    def example(extent: Any, stand_in: int) -> int:
         if not jax.export.is_symbolic_dim(extent):
             return int(extent)
-        return int(extent._evaluate(dict.fromkeys(extent._get_vars(), 64)))
+        return int(extent._evaluate(dict.fromkeys(extent._get_vars(), stand_in)))
 
     return Symbols(example, fixed, jax.core.min_dim, jax.core.max_dim)
 
