@@ -170,7 +170,9 @@ def stored_graph():
 @pytest.fixture(scope="session")
 def stored_graph_saved_again(stored_graph):
     """Its node of resize_normalize is then in today's version, with the scale that it had."""
-    text = stored_graph.read_text().replace('"layout":"chw"', '"layout":"chw","scale":1.0')
+    text = stored_graph.read_text().replace(
+        '"layout":"chw"', '"layout":"chw","scale":1.0,"bytes_only":false'
+    )
     return text.replace('resize_normalize","version":1', 'resize_normalize","version":2')
 
 

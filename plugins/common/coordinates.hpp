@@ -74,6 +74,11 @@ inline Point extent_of(View image, const char* name) {
     fail(OD_ERROR_VALUE, "input '", name, "' has shape ", shape_text(image.shape()),
          "; expected an image: HW, HWC or NHWC");
   const int axis = image.rank() == 4 ? 1 : 0;
+  const bool is_real = image.dtype().code == kDLFloat || image.dtype().code == kDLBfloat;
+  if (is_real && image.rank() > 2 && image.shape(axis) <= 4 && image.shape(-1) > 4)
+    fail(OD_ERROR_VALUE, "input '", name, "' has shape ", shape_text(image.shape()),
+         ", which looks like CHW; expected HWC. Give the image before it is normalized, or "
+         "transpose it");
   return {static_cast<double>(image.shape(axis + 1)), static_cast<double>(image.shape(axis))};
 }
 

@@ -43,7 +43,9 @@ Matrix rotation(Point from, Point to, double degrees, Centre centre) {
 }
 
 void find_matrix(Input x, Input y, Input box, Input flag, Output matrix, Step step, Anchor anchor,
-                 Rounding rounding, Centre centre, double angle) {
+                 Rounding rounding, Centre centre, double angle, int64_t top, int64_t left,
+                 int64_t bottom, int64_t right) {
+  const std::array before{left, top}, after{right, bottom};
   const Point from = extent_of(x, "x"), to = extent_of(y, "y");
   Point start{}, extent = from;
   if (box) {
@@ -53,8 +55,10 @@ void find_matrix(Input x, Input y, Input box, Input flag, Output matrix, Step st
   }
   for (int axis = 0; !box && (step == Step::kCrop || step == Step::kPad) && axis < 2; ++axis) {
     const auto cut = static_cast<int64_t>(from[axis] - to[axis]);
-    start[axis] = static_cast<double>(step == Step::kCrop ? cut_before(cut, rounding)
-                                                          : -padded_before(-cut, anchor, 1 - axis));
+    start[axis] = static_cast<double>(
+        step == Step::kCrop
+            ? cut_before(cut, rounding)
+            : -before[axis] - padded_before(-cut - before[axis] - after[axis], anchor, 1 - axis));
     extent[axis] = to[axis];
   }
   if (flag ? *flag.data<uint8_t>() != 0 : step == Step::kFlip || step == Step::kFlipVertical) {
@@ -80,22 +84,24 @@ Op transform_op() {
 }
 
 Op matrix_op() {
-  return op("matrix",
-            "Gives the matrix that maps a point of an operator's result back to its input.")
-      .input("x", {"The operator's input, on any device.", OD_ANY_DTYPE, OD_ARG_SHAPE_ONLY})
-      .input("y", {"Its result.", OD_ANY_DTYPE, OD_ARG_SHAPE_ONLY})
-      .input("box", {"Its box, if it had one.", kBoxDtypes, OD_ARG_HOST | OD_ARG_OPTIONAL})
-      .input("flag", {"Its flag, if it had one.", OD_BOOL, OD_ARG_HOST | OD_ARG_OPTIONAL})
-      .output("matrix", {.doc = "float64[6], as image.warp takes it.", .flags = OD_ARG_HOST})
-      .attr("step", "resize",
-            {.doc = "What it did. With a box, resize also stands for crop and window.",
-             .choices = {"resize", "crop", "pad", "flip", "flip_vertical", "rotate"}})
-      .attr("anchor", "center", anchor_attr())
-      .attr("rounding", "even", rounding_attr())
-      .optional<std::span<const double>>(
-          "center", {.doc = "That of image.rotate.", .range = {{-1e9, 1e9}}, .count = {2, 2}})
-      .attr("angle", 0.0, {.doc = "That of image.rotate.", .variable = true})
-      .shapes<matrix_shape>()
+  Op described =
+      op("matrix", "Gives the matrix that maps a point of an operator's result back to its input.")
+          .input("x", {"The operator's input, on any device.", OD_ANY_DTYPE, OD_ARG_SHAPE_ONLY})
+          .input("y", {"Its result.", OD_ANY_DTYPE, OD_ARG_SHAPE_ONLY})
+          .input("box", {"Its box, if it had one.", kBoxDtypes, OD_ARG_HOST | OD_ARG_OPTIONAL})
+          .input("flag", {"Its flag, if it had one.", OD_BOOL, OD_ARG_HOST | OD_ARG_OPTIONAL})
+          .output("matrix", {.doc = "float64[6], as image.warp takes it.", .flags = OD_ARG_HOST})
+          .attr("step", "resize",
+                {.doc = "What it did. With a box, resize also stands for crop and window.",
+                 .choices = {"resize", "crop", "pad", "flip", "flip_vertical", "rotate"}})
+          .attr("anchor", "center", anchor_attr())
+          .attr("rounding", "even", rounding_attr())
+          .optional<std::span<const double>>(
+              "center", {.doc = "That of image.rotate.", .range = {{-1e9, 1e9}}, .count = {2, 2}})
+          .attr("angle", 0.0, {.doc = "That of image.rotate.", .variable = true});
+  for (const char* side : {"top", "left", "bottom", "right"})
+    described.attr(side, 0, {.doc = "That of image.pad.", .range = {{0, 1 << 30}}});
+  return described.shapes<matrix_shape>()
       .example("uint8[48,64,3] uint8[20,31,3]")
       .cpu<find_matrix>();
 }

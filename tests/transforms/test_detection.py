@@ -243,3 +243,37 @@ def test_what_boxes_cannot_follow_is_refused(v2):
     ]:
         with pytest.raises(od.Error, match=message):
             od.from_transform(transform, inputs=inputs, python=True)
+
+
+def test_annotations_as_json_and_pillow_give_them(v2):
+    graph = od.from_transform([v2.RandomHorizontalFlip(1), v2.SanitizeBoundingBoxes()], inputs=ALL)
+    graph = od.Graph.from_json(graph.to_json())
+    image, indices = np.zeros((50, 60, 3), np.uint8), np.tri(50, 60, dtype=np.uint8) * 7
+    mask = Image.fromarray(indices).convert("P")
+    samples = [(image, *own, mask) for own in [([[1, 2, 30, 40]], [3]), ([[1.5, 2, 9, 8]], [4])]]
+    samples.append((image, [], [], mask))
+    (batch,) = od.Loader(samples, graph, 3, lists=["boxes", "labels"], arrays="numpy")
+    alone = zip(*(graph(*sample) for sample in samples), strict=True)
+    for _, boxes, labels, masks in (batch, graph(*map(list, zip(*samples, strict=True))), alone):
+        assert [one.tolist() for one in boxes] == [[[30, 2, 59, 40]], [[51, 2, 58.5, 8]], []]
+        assert [(one.dtype, one.tolist()) for one in labels] == [
+            ("int64", x) for x in ([3], [4], [])
+        ]
+        assert_array_equal(masks, [indices[:, ::-1]] * 3)
+
+
+def test_annotations_that_do_not_fit_their_boxes_are_errors(v2, rng):
+    from torchvision import tv_tensors
+
+    graph = od.from_transform(v2.Resize(9), inputs=ALL)
+    image, boxes, labels, mask = annotated(np.zeros((50, 60, 3), np.uint8), rng, 3)
+    coco = tv_tensors.BoundingBoxes(boxes, format="XYWH", canvas_size=(50, 60))
+    for sample, message in [
+        ((image, boxes[:2], labels[:2], mask), "3 planes, but there are 2 boxes"),
+        ((image, boxes, labels[:2], mask), "'labels' has shape 2, but there are 3 boxes"),
+        ((image, coco, labels, mask), "the boxes are XYWH; expected XYXY"),
+    ]:
+        with pytest.raises(od.Error, match=message):
+            graph(*sample)
+        with pytest.raises(od.Error, match=message):
+            next(iter(od.Loader([sample], graph)))

@@ -1,5 +1,6 @@
 """What cannot be converted is an error that names it, or with python=True a Python operator."""
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
@@ -101,3 +102,10 @@ def test_the_usual_mistakes_of_a_move_from_dataloader_name_their_remedy(v2, phot
     with pytest.raises(od.ArgumentTypeError, match="from_transform gives"):
         od.Loader(folder, transform)
     assert od.Loader(folder, graph).dataset.samples == list(folder)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_only_bytes_are_scaled_as_bytes(tv, dtype):
+    for steps in ([], [tv.Resize((4, 4))]):
+        with pytest.raises(od.Error, match=f"dtype {dtype}, but this step scales it as uint8"):
+            od.from_transform([*steps, tv.ToTensor()])(np.ones((9, 9, 3), dtype))

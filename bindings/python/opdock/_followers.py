@@ -6,8 +6,6 @@ from typing import Any
 from . import _ops
 from ._switch import switch
 
-NAMES = ("image", "boxes", "labels", "mask")
-
 # By name. A mask is NHW1 meanwhile, and "kept" has the indices of the boxes that are left.
 Followers = Mapping[str, Any]
 # For a graph that takes files.
@@ -24,11 +22,11 @@ def call(name: str, *inputs: Any, **attributes: Any) -> Any:
     return _ops.op(name)(*inputs, **attributes)
 
 
-def _mask_from(given: Any, image: Any, decode: Decode) -> Any:
+def _mask_from(given: Any, image: Any, boxes: Any, decode: Decode) -> Any:
     if decode:
         is_file = call("core.formula", given, formula="rank == 1", dtype="int32")
         given = switch(is_file, [None, lambda file: decode(file, mode="indices")], given)
-    return given, call("image.masks_in", given, image)
+    return given, call("image.masks_in", given, image, boxes)
 
 
 def begin(given: Mapping[str, Any], image: Any, decode: Decode) -> tuple[Followers, Any]:
@@ -37,10 +35,15 @@ def begin(given: Mapping[str, Any], image: Any, decode: Decode) -> tuple[Followe
     if "boxes" in followers:
         followers["boxes"] = call("boxes.convert", given["boxes"])
     if "mask" in followers:
-        original, followers["mask"] = _mask_from(given["mask"], image, decode)
-    if "boxes" in followers and "mask" in followers:
+        original, followers["mask"] = _mask_from(
+            given["mask"], image, followers.get("boxes"), decode
+        )
+    if "boxes" in followers and followers.keys() & {"labels", "mask"}:
         points = call("boxes.transform", followers["boxes"], matrix=(0, 0, 0, 0, 0, 0))
-        followers["kept"] = call("boxes.keep", points, min_size=0, min_area=0)[1]
+        for name, source in [("labels", "labels"), ("kept", "mask")]:
+            if source in followers:
+                rows = followers.get(name)
+                followers[name] = call("boxes.keep", points, rows, min_size=0, min_area=0)[1]
     return followers, original
 
 

@@ -1,11 +1,12 @@
 """Graphs: operators joined into one function, which can be saved and run anywhere."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from inspect import Parameter, Signature
 from typing import Any
 
-from . import _named, _native, _recording
+from . import _annotations, _named, _native, _recording
 from ._checks import FilePath, encoded_path, missing_as_file_error, whole_number
 from ._descriptions import Argument, read_description
 from ._errors import ArgumentTypeError, ArgumentValueError
@@ -115,6 +116,8 @@ class Graph:
             changed = [name for name, value in options.items() if value is not _OPTIONS[name]]
             _recording.refuse_options("graph", changed)
             return recorder.call(self, given)
+        if self._takes_annotations:
+            given = _annotations.of_call([one.name for one in self.inputs], given)
         options["epoch"] = whole_number(epoch, "epoch", 0, 2**32 - 1)
         listed = () if indices is None else indices
         options["indices"] = [whole_number(index, "an index", 0, 2**63 - 1) for index in listed]
@@ -133,6 +136,15 @@ class Graph:
         firsts = tuple(next(iter(one), None) if isinstance(one, list) else one for one in given)
         where, steps, text = self._handle.explain(firsts, device)
         return GraphPlan(where, tuple(GraphStep(*step) for step in steps), text)
+
+    @functools.cached_property
+    def _takes_annotations(self) -> bool:
+        """As those of `from_transform(inputs=...)` do, also once they have been saved."""
+        names = {one.name for one in self.inputs}
+        if not {"image"} < names <= set(_annotations.NAMES):
+            return False
+        steps = self._handle.explain((None,) * len(names), None)[1]
+        return any(GraphStep(*step).name in ("boxes.convert", "image.masks_in") for step in steps)
 
     def _in_order(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         names = [input_parameter(argument, _OPTIONS).name for argument in self.inputs]

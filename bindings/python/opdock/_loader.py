@@ -137,7 +137,10 @@ class Loader:
             raise ArgumentValueError(
                 f"Loader: on_error is {on_error!r}; expected 'raise' or 'skip'"
             )
-        self._layout = Layout([argument.name for argument in graph.inputs] if graph else [])
+        self._layout = Layout(
+            [one.name for one in graph.inputs] if graph else [],
+            bool(graph and graph._takes_annotations),
+        )
         self._feed = as_source(source, self._layout, on_error == "skip")
         if (shuffle or sampler is not None) and isinstance(self._feed, Feeder):
             raise ArgumentValueError(

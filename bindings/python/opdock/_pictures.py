@@ -50,6 +50,7 @@ class Picture:
         """Floats in that layout."""
         own = self if self.divisor or self.dtype == "uint8" else self.plain()
         attributes = {"mean": mean, "std": std, "scale": 1 / (own.divisor or 1), "layout": layout}
+        attributes["bytes_only"] = bool(own.divisor) or own.dtype == "uint8"
         if waiting := own.resizing:
             attributes |= {"size": waiting.size, "filter": waiting.filter}
             made = call("image.resize_normalize", own.held, waiting.box, waiting.flag, **attributes)

@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from . import _annotations
 from ._checks import encoded_path
 from ._errors import ArgumentTypeError, ArgumentValueError
 from ._sources import LISTS
@@ -63,8 +64,8 @@ def value_of(kind: int, data: bytes) -> Any:
 class Layout:
     """Puts the graph's inputs first. The first dict that it sees fixes the order of the rest."""
 
-    def __init__(self, inputs: Sequence[str]) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: Sequence[str], takes_annotations: bool) -> None:
+        self._inputs, self._takes_annotations = inputs, takes_annotations
         self.keys: list[Any] | None = None
         self.omits_no_label = False  # whether (path, None) has one field
 
@@ -85,6 +86,8 @@ class Layout:
             count = max(count, 1)
         if len(values) == 0:
             raise ArgumentValueError(f"Loader: sample {index} is an empty {type(sample).__name__}")
+        if self._takes_annotations:
+            values = [*map(_annotations.of_sample, self._inputs, values), *values[count:]]
         return [
             (ARRAY, value) if type(value) is int else _field_of(value, at < count, index)
             for at, value in enumerate(values)

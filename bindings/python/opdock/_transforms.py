@@ -6,7 +6,7 @@ from functools import partial
 from inspect import Parameter, Signature
 from typing import Any
 
-from . import _followers, _from_timm, _from_torchvision, _from_transformers
+from . import _annotations, _followers, _from_timm, _from_torchvision, _from_transformers
 from ._errors import ArgumentTypeError, ArgumentValueError, UnsupportedError
 from ._followers import Decode
 from ._graphs import Graph
@@ -122,7 +122,7 @@ def _traced(function: Callable[..., Any], names: Sequence[str]) -> Graph:
 
 def _checked_inputs(inputs: Any) -> list[str]:
     names = [inputs] if isinstance(inputs, str) else list(inputs)
-    is_known = "image" in names and len(set(names) & set(_followers.NAMES)) == len(names)
+    is_known = "image" in names and len(set(names) & set(_annotations.NAMES)) == len(names)
     if not is_known or ("labels" in names and "boxes" not in names):
         raise ArgumentValueError(
             f"from_transform: inputs is {inputs!r}; expected 'image', and any of 'boxes', their "

@@ -4,6 +4,7 @@ sources = files(
   '_arrays.py',
   '_backward.py',
   '_bridging.py',
+  '_annotations.py',
   '_batches.py',
   '_callbacks.py',
   '_checks.py',

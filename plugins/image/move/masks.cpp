@@ -8,11 +8,14 @@ namespace {
 
 using namespace kit::move_unit;
 
-Shape planes_shape(Input x, Input image) {
+Shape planes_shape(Input x, Input image, Input boxes) {
   check_image(image);
   const Images whole(image);
   const std::array size{whole.height, whole.width};
   const bool has_several = x.rank() == 3 && std::ranges::equal(x.shape().last(2), size);
+  if (has_several && boxes && boxes.rank() == 2 && x.shape(0) != boxes.shape(0))
+    fail(OD_ERROR_VALUE, "the mask has ", x.shape(0), " planes, but there are ", boxes.shape(0),
+         " boxes; expected a plane for each, or one mask of shape HW");
   if (has_several || ((x.rank() == 2 || (x.rank() == 3 && x.shape(2) == 1)) &&
                       std::ranges::equal(x.shape().first(2), size)))
     return {x.dtype(), {has_several ? x.shape(0) : 1, whole.height, whole.width, 1}};
@@ -45,7 +48,7 @@ void copy_planes(Call call) {
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     const View x = call.input(0, sample), y = call.output(0, sample);
     const bool selects =
-        call.num_inputs() > 2 && call.input(2, sample) && !is_one_plane(x, call.input(1, sample));
+        x.rank() == 4 && call.input(2, sample) && !is_one_plane(x, call.input(1, sample));
     Images to(y.rank() == 4 ? y : x), from = to;
     const int64_t item = x.item_size(), bytes = to.height * to.width * item;
     to.count = 1;
@@ -67,6 +70,8 @@ Op masks_in_op() {
          "Checks a mask against its image, and gives it as NHW1 for the other operators.")
           .input("x", {.doc = "HW or HW1; or NHW, with a plane for each object. Of any dtype."})
           .input("image", {.dtypes = OD_ANY_DTYPE, .flags = OD_ARG_SHAPE_ONLY})
+          .input("boxes", {"Nx4: then NHW must have N planes.", OD_ANY_DTYPE,
+                           OD_ARG_SHAPE_ONLY | OD_ARG_OPTIONAL})
           .output("y")
           .shapes<planes_shape>()
           .example("int64[48,64] uint8[48,64,3]");

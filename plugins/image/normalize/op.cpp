@@ -13,8 +13,10 @@ Scaling prepare_normalize(std::span<const double> mean, std::span<const double> 
   return {mean, deviation, dtype, order, scale};
 }
 
-Shape normalized_shape(Input x, State<Scaling> scaling) {
+Shape normalized_shape(Call call, Input x, State<Scaling> scaling) {
+  constexpr int kBytesOnlyAttr = 5;
   check_channels(x);
+  check_bytes_only(x, call.attr(kBytesOnlyAttr));
   const Images images(x);
   return scaling->shape_of(x, images.height, images.width);
 }

@@ -121,7 +121,15 @@ Op& add_format_attrs(Op& op) {
             {.doc = "Of each image of the result. HW counts as one channel.",
              .choices = {"chw", "hwc"}})
       .optional<double>("scale", {.doc = "Multiplies x first; by default 1. Give 1/255 for uint8 "
-                                         "with a mean and std from 0 to 1."});
+                                         "with a mean and std from 0 to 1."})
+      .attr("bytes_only", false,
+            {.doc = "Refuses other dtypes than uint8, where the numbers are meant for that."});
+}
+
+void check_bytes_only(View x, const od_value& bytes_only) {
+  if (bytes_only.integer == 0 || bit_of(x.dtype()) == OD_UINT8) return;
+  fail(OD_ERROR_TYPE, "the image has dtype ", name_of(x.dtype()),
+       ", but this step scales it as uint8; give uint8, or normalize it with a scale of your own");
 }
 
 }  // namespace od::image

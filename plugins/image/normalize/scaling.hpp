@@ -48,9 +48,11 @@ struct Scaling {
   bool has_byte_factors;
 };
 
-// The attributes 'mean' and 'std'; and 'dtype', 'layout' and 'scale', which version 2 added.
+// The attributes 'mean' and 'std'; and 'dtype', 'layout', and version 2's 'scale' and 'bytes_only'.
 Op& add_statistics_attrs(Op& op);
 Op& add_format_attrs(Op& op);
+
+void check_bytes_only(View x, const od_value& bytes_only);
 
 // Calls visit(float{}), visit(Float16{}) or visit(BFloat16{}).
 template <class Visit>

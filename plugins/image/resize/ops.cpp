@@ -167,8 +167,10 @@ Resizing prepare_fused(Dims size, std::span<const double> mean, std::span<const 
   return {sampling_of(filter, true), false, true, Scaling(mean, deviation, dtype, order, scale)};
 }
 
-Shape fused_shape(Input x, Input box, Input flag, Dims size, State<Resizing> resizing) {
+Shape fused_shape(Call call, Input x, Input box, Input flag, Dims size, State<Resizing> resizing) {
+  constexpr int kBytesOnlyAttr = 7;
   check_channels(x);
+  check_bytes_only(x, call.attr(kBytesOnlyAttr));
   check_source(x);
   check_box_and_flag(x, box, flag);
   return resizing->scaling.shape_of(x, size[0], size[1]);

@@ -29,6 +29,8 @@ PART, BEYOND = np.array([4, 6, 30, 40]), np.array([-5, -3, 30, 60])
             [],
             {"step": "pad", "anchor": "top_right"},
         ),
+        (lambda x: image.pad(x, top=20, left=3), [], {"step": "pad", "top": 20, "left": 3}),
+        (lambda x: image.pad(x, size=71, right=9), [], {"step": "pad", "right": 9}),
         (lambda x: image.window(x, BEYOND), [BEYOND], {}),
         (lambda x: image.flip(x), [], {"step": "flip"}),
         (lambda x: image.flip(x, False), [None, False], {"step": "flip"}),
@@ -118,3 +120,12 @@ def test_wrong_input_names_its_sample():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_normalized_image_in_planes_is_not_read_as_three_rows():
+    x = np.zeros((40, 50, 3), np.uint8)
+    planes = image.normalize(x, mean=0, std=255)
+    for call in (lambda: boxes.clip(BOX, planes), lambda: points.matrix(x, planes)):
+        with pytest.raises(od.Error, match="3x40x50, which looks like CHW"):
+            call()
+    assert boxes.clip(BOX, planes.transpose(1, 2, 0)).tolist() == BOX.tolist()
