@@ -32,14 +32,13 @@ int main(int argc, char** argv) try {
   const auto results = graph.run_batch({od::Batch(files.begin(), files.end())}, options);
 
   auto result = results.begin();
-  for (auto* const* next = graph.desc().outputs; *next != nullptr; ++next) {
-    const od_arg_desc& output = **next;
-    std::ofstream file(std::string(output.name) + ".bin", std::ios::binary);
+  for (const od_arg_desc* output : od::Items(graph.desc().outputs)) {
+    std::ofstream file(std::string(output->name) + ".bin", std::ios::binary);
     // A processor's output is one tensor with the whole batch. A transform's is one for each file.
-    const size_t count = (output.flags & OD_ARG_PER_BATCH) != 0 ? 1 : files.size();
+    const size_t count = (output->flags & OD_ARG_PER_BATCH) != 0 ? 1 : files.size();
     for (size_t sample = 0; sample < count; ++sample) {
       const od::Tensor on_host = result++->to(od::kCpu);
-      std::cout << output.name << ": " << od::shape_text(on_host.shape()) << '\n';
+      std::cout << output->name << ": " << od::shape_text(on_host.shape()) << '\n';
       file.write(on_host.data<char>(), on_host.bytes());
     }
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <opdock/kit/detail/image_rank.hpp>
 #include <opdock/plugin.hpp>
 
 namespace od {
@@ -70,9 +71,7 @@ using Corners = Rows<4>::Row;
 
 // The width and the height of HW, HWC or NHWC.
 inline Point extent_of(View image, const char* name) {
-  if (image.rank() < 2 || image.rank() > 4)
-    fail(OD_ERROR_VALUE, "input '", name, "' has shape ", shape_text(image.shape()),
-         "; expected an image: HW, HWC or NHWC");
+  check_image_rank(image, name);
   const int axis = image.rank() == 4 ? 1 : 0;
   const bool is_real = image.dtype().code == kDLFloat || image.dtype().code == kDLBfloat;
   if (is_real && image.rank() > 2 && image.shape(axis) <= 4 && image.shape(-1) > 4)

@@ -1,6 +1,7 @@
 """Boxes, labels and masks, which follow an image through a recipe."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from . import _ops
@@ -40,10 +41,11 @@ def begin(given: Mapping[str, Any], image: Any, decode: Decode) -> tuple[Followe
         )
     if "boxes" in followers and followers.keys() & {"labels", "mask"}:
         points = call("boxes.transform", followers["boxes"], matrix=(0, 0, 0, 0, 0, 0))
-        for name, source in [("labels", "labels"), ("kept", "mask")]:
-            if source in followers:
-                rows = followers.get(name)
-                followers[name] = call("boxes.keep", points, rows, min_size=0, min_area=0)[1]
+        keep_all = partial(call, "boxes.keep", points, min_size=0, min_area=0)
+        if "labels" in followers:  # which checks their count
+            followers["labels"] = keep_all(followers["labels"])[1]
+        if "mask" in followers:
+            followers["kept"] = keep_all()[1]
     return followers, original
 
 

@@ -48,9 +48,10 @@ class Picture:
 
     def normalized(self, mean: Sequence[float], std: Sequence[float], layout: str) -> "Picture":
         """Floats in that layout."""
-        own = self if self.divisor or self.dtype == "uint8" else self.plain()
+        holds_bytes = bool(self.divisor) or self.dtype == "uint8"
+        own = self if holds_bytes else self.plain()
         attributes = {"mean": mean, "std": std, "scale": 1 / (own.divisor or 1), "layout": layout}
-        attributes["bytes_only"] = bool(own.divisor) or own.dtype == "uint8"
+        attributes["bytes_only"] = holds_bytes
         if waiting := own.resizing:
             attributes |= {"size": waiting.size, "filter": waiting.filter}
             made = call("image.resize_normalize", own.held, waiting.box, waiting.flag, **attributes)

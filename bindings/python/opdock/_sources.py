@@ -44,7 +44,7 @@ class Files(Sequence[Entry]):
         """The label of each file."""
         return [label for _, label in self]
 
-    @property
+    @functools.cached_property
     def samples(self) -> list[Entry]:
         """Each path and its label, as torchvision has them."""
         return list(self)

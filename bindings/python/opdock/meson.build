@@ -1,10 +1,10 @@
 sources = files(
   '__init__.py',
   '__main__.py',
+  '_annotations.py',
   '_arrays.py',
   '_backward.py',
   '_bridging.py',
-  '_annotations.py',
   '_batches.py',
   '_callbacks.py',
   '_checks.py',

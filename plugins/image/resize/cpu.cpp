@@ -29,7 +29,7 @@ template <class T, class Math>
 class TileMaker {
  public:
   static Tiles cut(const Axis& across, const Axis& down) {
-    return {across, down, 4 * kGroup, 1024, 1 << 16};
+    return {across, down, 4 * kGroup, 1024, 1 << 16, 320};
   }
 
   TileMaker(const Region& region, const Tiles& tiles, const Resizing& resizing)
@@ -98,7 +98,7 @@ class TileMaker {
 class DotTileMaker {
  public:
   static Tiles cut(const Axis& across, const Axis& down) {
-    return {across, down, std::clamp(8 * down.most_taps(), 128, 1024), 2048, 1 << 18};
+    return {across, down, std::clamp(8 * down.most_taps(), 128, 1024), 2048, 1 << 18, 1310};
   }
 
   DotTileMaker(const Region& region, const Tiles& tiles, const Resizing& resizing)

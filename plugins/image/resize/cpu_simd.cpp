@@ -14,13 +14,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class To, class From, class Weight, class Step>
 HWY_INLINE void each_span(Lines<To> to, const From* from, int64_t length, int64_t span,
                           const Recipe<Weight>& recipe, const Step& step) {
-  const auto* const taps = recipe.taps.data();
-  int32_t first = 0;
-  for (const int32_t end : recipe.ends) {
-    for (int64_t at = 0; at < length; at += span) {
-      step(to.data + at, from + at, std::span(taps + first, taps + end));
-    }
-    first = end;
+  for (size_t line = 0; line < recipe.ends.size(); ++line) {
+    const auto taps = recipe.taps_of(line);
+    for (int64_t at = 0; at < length; at += span) step(to.data + at, from + at, taps);
     to.data += to.pitch;
   }
 }

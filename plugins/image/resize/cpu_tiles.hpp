@@ -63,12 +63,12 @@ struct Piece {
 };
 
 struct Tiles {
-  // A tile reads about that many rows and columns, and holds at most `between` pixels between the
-  // passes.
-  Tiles(const Axis& across, const Axis& down, int64_t height, int64_t width, int64_t between)
+  // A tile reads about that many rows and columns, holds at most `between` pixels between the
+  // passes, and makes at most `widest` columns.
+  Tiles(const Axis& across, const Axis& down, int64_t height, int64_t width, int64_t between,
+        int64_t widest)
       : rows(down, height, height, true),
-        columns(across, width, std::clamp<int64_t>(between / rows.inputs, 8, between / 200),
-                false) {}
+        columns(across, width, std::clamp<int64_t>(between / rows.inputs, 8, widest), false) {}
 
   TiledAxis rows, columns;
 };

@@ -2,7 +2,7 @@
 #include "kit/host/cpu_tables.hpp"
 
 #ifdef OD_FOR_AVX512
-#include <immintrin.h>
+#include "common/intrinsics.hpp"
 #endif
 
 namespace od::kit {
