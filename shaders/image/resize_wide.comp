@@ -4,7 +4,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "image/resize.glsl"
 
-const int kShortTaps = 4;  // the most of an axis that does not shrink
+const int kShortTaps = 6;  // the most of an axis that does not shrink: Lanczos has those
 
 shared uint parts[kThreads];
 
