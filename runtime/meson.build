@@ -107,6 +107,7 @@ libopdock = shared_library(
     'loader/tar/members.cpp',
     'loader/tar/patterns.cpp',
     'loader/tar/source.cpp',
+    'loader/triage.cpp',
     'registry/attrs.cpp',
     'registry/descriptor.cpp',
     'registry/library.cpp',

@@ -111,10 +111,10 @@ class Assembly final : GraphInputs {
     }
     if (!fatal.empty()) throw Blamed(std::move(fatal));
     Stopwatch stopwatch;
+    while (substitute_all()) {
+    }
     for (int64_t slot = 0; slot < count_; ++slot) {
-      Sample& sample = draw_.samples[slot];
-      if (sample.problem && attempts_[slot] == 0) skipped_.emplace(slot, sample);
-      while (sample.problem) substitute(slot);
+      const Sample& sample = draw_.samples[slot];
       random_indices_[slot] = context_.order.random_index(sample.place.value_or(sample.index));
     }
     times_.reading() += stopwatch.lap();
@@ -122,21 +122,33 @@ class Assembly final : GraphInputs {
     match_empty_lists();
   }
 
-  // A graph that fails on every sample must not go through the whole shard for each.
-  void substitute(int64_t slot) {
-    const int64_t most = std::max<int64_t>(2048, 16 * count_);
+  // Asks the source once, since a dataset may keep it waiting. Returns whether any sample was bad.
+  bool substitute_all() {
+    std::vector<Replacement> wanted;
+    for (int64_t slot = 0; slot < count_; ++slot) {
+      if (!draw_.samples[slot].problem) continue;
+      if (attempts_[slot] == 0) skipped_.emplace(slot, draw_.samples[slot]);
+      wanted.push_back({slot, attempts_[slot]++});
+    }
+    if (wanted.empty()) return false;
     if (context_.cancelled) fail(OD_ERROR_FAILED, "the pass was cancelled");
-    std::optional<Sample> other;
-    if (replacements_++ < most) other = draw_.substitute(slot, attempts_[slot]++);
-    if (!other) {
-      const Sample& first = skipped_.at(slot);
+    // A graph that fails on every sample must not go through the whole shard for each.
+    const int64_t allowed = std::max<int64_t>(2048, 16 * count_) - replacements_;
+    std::vector<Sample> others =
+        draw_.substitutes(std::span(wanted).first(std::min(std::ssize(wanted), allowed)));
+    replacements_ += std::ssize(others);
+    if (others.size() < wanted.size()) {
+      const Sample& first = skipped_.at(wanted[others.size()].slot);
       Cause cause = first.blame(first.problem.value_or(Cause()));
       cause.message += "; and no good sample was found to replace it";
       throw Blamed({std::move(cause)});
     }
     FileMemory memory(nullptr);
-    other->read(loader_.source().base(), memory);
-    draw_.samples[slot] = std::move(*other);
+    for (size_t at = 0; at < others.size(); ++at) {
+      others[at].read(loader_.source().base(), memory);
+      draw_.samples[wanted[at].slot] = std::move(others[at]);
+    }
+    return true;
   }
 
   void check_widths() const {

@@ -56,10 +56,14 @@ class CallbackFeed final : public Feed {
     }
     if (!options_.skips) return batch;
     const auto last = kept_.begin() + std::min(near_end - first_kept_, std::ssize(kept_));
-    batch.substitute = [near = std::vector(kept_.begin(), last), offset](
-                           int64_t slot, int64_t attempt) -> std::optional<Sample> {
-      if (attempt + 1 >= std::ssize(near)) return std::nullopt;
-      return near[(offset + slot + 1 + attempt) % near.size()];
+    batch.substitutes = [near = std::vector(kept_.begin(), last),
+                         offset](std::span<const Replacement> wanted) {
+      std::vector<Sample> others;
+      for (const auto& [slot, attempt] : wanted) {
+        if (attempt + 1 >= std::ssize(near)) break;
+        others.push_back(near[(offset + slot + 1 + attempt) % near.size()]);
+      }
+      return others;
     };
     return batch;
   }

@@ -52,10 +52,14 @@ class IndexedFeed final : public Feed {
     if (sampler_ != nullptr && !all_.sampled) all_.sampled = ask_sampler(*sampler_, all_);
     const int64_t count = all_.order.count_in(all_.size);
     DrawnBatch batch;
-    batch.substitute = [all = all_, count, first = position_](
-                           int64_t slot, int64_t attempt) -> std::optional<Sample> {
-      if (attempt >= count) return std::nullopt;
-      return all.fetch({all.order.substitute_for(first + slot, attempt, all.size)}).front();
+    batch.substitutes = [all = all_, count,
+                         first = position_](std::span<const Replacement> wanted) {
+      std::vector<int64_t> others;
+      for (const auto& [slot, attempt] : wanted) {
+        if (attempt >= count) break;
+        others.push_back(all.order.substitute_for(first + slot, attempt, all.size));
+      }
+      return others.empty() ? std::vector<Sample>() : all.fetch(std::move(others));
     };
     std::vector<int64_t> positions;
     for (batch.end = options_.batch_end(position_, all_.size); position_ < batch.end; ++position_) {

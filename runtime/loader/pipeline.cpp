@@ -39,6 +39,7 @@ Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
     : loader_(&loader),
       order_(start.order),
       prefetch_(loader.options().prefetch),
+      triage_(loader.has(OD_LOADER_SKIP) ? loader.graph() : nullptr),
       feed_(loader.source().open({order_, loader.options().batch_size, start.position,
                                   loader.has(OD_LOADER_DROP_LAST), loader.has(OD_LOADER_SKIP),
                                   is_stopped_})) {}
@@ -83,7 +84,10 @@ void Pipeline::read_batches(bool draws) {
       work.claimed += claim.size();
       lock.unlock();
       const std::exception_ptr failure = failure_of([&] {
-        for (Sample& sample : claim) sample.read(loader_->source().base(), *work.memory);
+        for (Sample& sample : claim) {
+          sample.read(loader_->source().base(), *work.memory);
+          triage_.examine(sample);
+        }
       });
       lock.lock();
       if (failure) work.outcome.failure = failure;

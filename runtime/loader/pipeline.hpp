@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "loader/assembly.hpp"
+#include "loader/triage.hpp"
 
 namespace od::rt {
 
@@ -48,6 +49,7 @@ class Pipeline {
   const Ref<Loader> loader_;
   const ShardOrder order_;
   const size_t prefetch_;
+  Triage triage_;
   std::atomic<bool> is_stopped_{false};
   HostCache host_cache_{HostCache::Origin::kSystem};
   std::unique_ptr<Feed> feed_;  // the first reader's

@@ -13,12 +13,17 @@ struct od_source {};
 
 namespace od::rt {
 
+// One attempt at replacing a bad sample.
+struct Replacement {
+  int64_t slot, attempt;
+};
+
 // The samples of one batch, before they are read.
 struct DrawnBatch {
   std::vector<Sample> samples;
   int64_t end = 0;  // the position after them
-  // An unread sample of the shard for that attempt at replacing one; nothing once all were tried.
-  std::function<std::optional<Sample>(int64_t slot, int64_t attempt)> substitute;
+  // An unread sample of the shard for each, up to the first for which all have been tried.
+  std::function<std::vector<Sample>(std::span<const Replacement>)> substitutes;
 };
 
 // One pass over a shard. For one thread at a time.

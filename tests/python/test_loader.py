@@ -189,6 +189,37 @@ def test_a_skipped_file_is_reported_and_replaced_from_its_shard(
 
 
 @pytest.mark.filterwarnings("ignore:skipped")
+def test_a_truncated_jpeg_is_skipped_before_the_graph_with_the_graphs_error(
+    damaged, augment, device, tmp_path
+):
+    unended = tmp_path / "unended.jpg"
+    unended.write_bytes(Path(damaged[0][0]).read_bytes()[:-2])
+    files = [(str(unended), 9), damaged[1], damaged[2], damaged[3]]
+    with pytest.raises(od.Error) as raised:
+        list(od.Loader(files, augment, 4, device=device))
+    loader = od.Loader(files, augment, 4, device=device, on_error="skip")
+    assert labels_of(loader)[0][0] == 9
+    [skipped] = loader.skipped
+    assert (skipped.sample, f"{skipped.path}: {skipped.message}") == (1, str(raised.value))
+    counts = loader.stats().counts
+    assert device == "cpu" or list(counts.values()) == [{"on the device": 4}]
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_a_truncated_jpeg_that_no_branch_decodes_is_not_skipped(damaged):
+    def steps(data, label):
+        def decoded(data):
+            return od.ops.codec.encode(od.ops.codec.decode(data), format="png")
+
+        return od.switch(label, [lambda data: data, decoded], data)
+
+    files = [(damaged[1][0], 0), (damaged[0][0], 1)]
+    loader = od.Loader(files, od.trace(steps), 2, device="cpu", on_error="skip")
+    assert len(list(loader)) == 1
+    assert not loader.skipped
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
 def test_an_iterable_skips_at_any_batch_size_and_resumes_alike(damaged, augment):
     files = [damaged[at] for at in [1, 6, *range(23), *range(23)]]
     loader = od.Loader(lambda: iter(files), augment, on_error="skip")

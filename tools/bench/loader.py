@@ -135,7 +135,7 @@ def resnet(files: Files, device: str) -> Row:
     return row.judge(f"{cached / fed:.1%} of the rate", "93%", cached / fed >= 0.93)
 
 
-def with_bad_files(files: Files, cut: Path, device: str) -> Row:
+def with_bad_files(files: Files, cut: Path, device: str, source: Callable[[Files], Any]) -> Row:
     """Every hundredth file is truncated, and is skipped."""
     whole = Path(files[0][0]).read_bytes()
     cut.write_bytes(whole[: len(whole) // 2])
@@ -143,14 +143,14 @@ def with_bad_files(files: Files, cut: Path, device: str) -> Row:
 
     def epoch_ms(some: Files) -> float:
         loader = od.Loader(
-            some, od.trace(train), BATCH, device=device, shuffle=True, on_error="skip"
+            source(some), od.trace(train), BATCH, device=device, shuffle=True, on_error="skip"
         )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", od.OpdockWarning)
             return batch_ms(lambda: sum(1 for _ in loader))
 
     row = Row(
-        "Loader", f"{device}, 1% bad files", epoch_ms(mixed), peers={"good files": epoch_ms(files)}
+        "Loader", f"{device}, 1% bad files in a {source.__name__}", epoch_ms(mixed), peers={"good files": epoch_ms(files)}
     )
     kept = row.peers["good files"] / row.ours
     return row.judge(f"{kept:.0%} of the rate", "90%", kept >= 0.9)
@@ -234,7 +234,9 @@ def rows(own: Path | None, with_peers: bool, wanted: Callable[[str], bool]) -> I
             if device != "cpu":
                 yield from gpu_rows(files, device, wanted)
             if wanted(f"{device}, 1% bad files"):
-                yield with_bad_files(epoch_of(files, device), Path(folder, "cut.jpg"), device)
+                for source in (od.FileList, list):
+                    cut = Path(folder, "cut.jpg")
+                    yield with_bad_files(epoch_of(files, device), cut, device, source)
             if wanted(f"{device}, large photographs"):
                 yield from large_photos(Path(folder, "large.jpg"), device)
         if wanted("vulkan, training, ") and decode.has("vulkan"):
