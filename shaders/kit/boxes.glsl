@@ -6,7 +6,7 @@ VARIANTS(kStage == kFusedAcross ? kItem == 1 : kChannels == 1 && (kItem == 1 || 
 #define MOST_WORDS 28
 OD_CONSTANT bool kIsAcross = kStage == kFusedAcross;
 OD_CONSTANT int kWindowWords = kIsAcross ? 7 * kChannels : 4, kRunQuads = kIsAcross ? kChannels : 1;
-OD_CONSTANT int kTeam = kIsAcross ? 16 : kWarp, kStagedQuad = 0, kResidentGroups = 5;
+OD_CONSTANT int kTeam = kIsAcross ? 16 : kWarp, kStagedQuad = 0, kResidentGroups = 6;
 OD_CONSTANT int kTileWords = (kStage == kFusedDown ? 16 : 4 * kRunQuads) * kGroupThreads + 4;
 #include "opdock/kit/detail/group.glsl"
 #include "opdock/kit/detail/runs.glsl"

@@ -3,6 +3,7 @@ KERNEL_BEGIN
 
 VARIANTS(kStage == kApply)
 OD_CONSTANT bool kKeepsAlpha = false;
+OD_CONSTANT int kOwnWords = 0;
 #include "kit/tables.glsl"
 
 FN void run() {

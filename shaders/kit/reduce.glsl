@@ -4,6 +4,11 @@ KERNEL_BEGIN
 
 VARIANTS(kStage < kSummarise || (kStage == kSummarise && kChannels == 1))
 OD_CONSTANT bool kKeepsAlpha = true;
+// A histogram is counted in that many copies, so that no more than two lanes share a bank. A word has
+// a field for each colour, which is emptied before it can overflow.
+OD_CONSTANT int kCopies = 16, kFieldBits = 10;
+OD_CONSTANT int kRoundsInField = ((1 << kFieldBits) - 1) / (16 * kGroupThreads / kCopies);
+OD_CONSTANT int kOwnWords = OD_GATHER == OD_HISTOGRAM && kStage == kCount ? 256 * kCopies : 0;
 #include "kit/tables.glsl"
 
 // For each colour. Extremes are the highest rank, and the highest of its inverse; a sum is in limbs.
@@ -40,7 +45,8 @@ FN void count_run(Run run, int pixels) {
     UNROLLED(c, kChannels < 3 ? 1 : 3) {
       int at = k * kChannels + c;
       if (OD_GATHER == OD_HISTOGRAM) {
-        add_to_tile(256 * c + int(kItem == 4 ? level_of(REAL_AT(run, at)) : BYTE_AT(run, at)), 1U);
+        int level = int(kItem == 4 ? level_of(REAL_AT(run, at)) : BYTE_AT(run, at));
+        add_to_tile(kCopies * level + (THREAD & (kCopies - 1)), 1U << (kFieldBits * c));
       }
       uint rank = kItem == 4 ? rank_of(REAL_AT(run, at)) : BYTE_AT(run, at);
       highest[c] = max(highest[c], rank);
@@ -50,9 +56,28 @@ FN void count_run(Run run, int pixels) {
   gray_sum += int64_t(sum);
 }
 
+uint totals[6];  // the thread's counters of the histograms: every kGroupThreads-th
+
+FN void empty_fields() {
+  barrier();
+  UNROLLED(part, 2) {
+    UNROLLED(k, kCopies / 4) {
+      int index = kCopies / 4 * (part * kGroupThreads + THREAD) + ((k + THREAD / 2) & (kCopies / 4 - 1));
+      Quad four = tile_quad(index);
+      set_tile_quad(index, quad(0U, 0U, 0U, 0U));
+      UNROLLED(c, kChannels < 3 ? 1 : 3) {
+        uint field = ((1U << kFieldBits) - 1U) << (kFieldBits * c);
+        totals[2 * c + part] += ((four.x & field) + (four.y & field) + (four.z & field) + (four.w & field)) >> (kFieldBits * c);
+      }
+    }
+  }
+  barrier();
+}
+
 FN void count() {
   int counters = colours_in(kChannels) * kCounters;
-  clear_tile(counters);
+  clear_tile(OD_GATHER == OD_HISTOGRAM ? kOwnWords : counters);
+  UNROLLED(k, 6) totals[k] = 0U;
   gray_sum = 0;
   UNROLLED(c, 3) {
     highest[c] = 0U;
@@ -67,7 +92,12 @@ FN void count() {
     } else {
       count_run(run, pixels);
     }
+    if (OD_GATHER == OD_HISTOGRAM && ((round + 1) % kRoundsInField == 0 || round + 1 == job.rounds)) empty_fields();
   }
+  Address partial = job.scratch + kPartialsAt + 4U * group * uint(counters);
+#if OD_GATHER == OD_HISTOGRAM
+  UNROLLED(k, kChannels < 3 ? 2 : 6) store_word(partial + 4 * (k * kGroupThreads + THREAD), totals[k]);
+#else
   UNROLLED(k, 3) {
     if (OD_GATHER == OD_GRAY_MEAN) join(k, uint(gray_sum >> (kLimbBits * k)) & (k < 2 ? 4095U : ~0U));
     if (OD_GATHER != OD_EXTREMES || k >= colours_in(kChannels)) continue;
@@ -75,8 +105,8 @@ FN void count() {
     join(kCounters * k + 1, ~lowest[k]);
   }
   barrier();
-  Address partial = job.scratch + kPartialsAt + 4U * group * uint(counters);
   for (int k = THREAD; k < counters; k += kGroupThreads) store_word(partial + 4 * k, tile[k]);
+#endif
 }
 
 FN float number_of(uint rank) { return kItem == 4 ? with_rank(rank) : float(rank); }

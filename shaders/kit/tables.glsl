@@ -1,10 +1,12 @@
 // Looks each element up in its channel's table, which is at the start of the tile. A lane takes 16
 // pixels, or 4 of floats, so all lanes read one table at once: no more than two then share a bank.
+// Declare first kKeepsAlpha, and kOwnWords: the tile's size in a stage that looks nothing up, or 0.
 
 #define MOST_WORDS 16
 OD_CONSTANT int kWindowWords = 4 * kChannels, kRunQuads = kChannels;
 OD_CONSTANT int kRuns = 1, kTeam = kWarp, kStagedQuad = 64;
-OD_CONSTANT int kTileWords = 4 * (kStagedQuad + kRunQuads * kGroupThreads + 1), kResidentGroups = 8;
+OD_CONSTANT int kTileWords = kOwnWords > 0 ? kOwnWords : 4 * (kStagedQuad + kRunQuads * kGroupThreads + 1);
+OD_CONSTANT int kResidentGroups = 8;
 #include "opdock/kit/detail/group.glsl"
 #include "opdock/kit/detail/runs.glsl"
 #include "opdock/kit/detail/pieces.glsl"

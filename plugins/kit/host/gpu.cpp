@@ -14,7 +14,7 @@ void look_up_on_gpu(Call call, const Program& program, const Recipe& recipe) {
 void reduce_on_gpu(Call call, const Program& program, const Recipe& recipe) {
   // One group joins all the counts of a channel, and a count of gray must fit 32 bits.
   constexpr int64_t kMostPartials = 128;
-  const int64_t applying = rounds_for(call, 4), counting = rounds_for(call, 32);
+  const int64_t applying = rounds_for(call, 4), counting = rounds_for(call, 14);
   queue(call, program, recipe, 3, [=](Launcher& launcher, Sample sample) {
     sample.join_rows(false);
     const int64_t least = divide_up(cut_into_pixels(sample).groups(), kMostPartials);
@@ -37,7 +37,7 @@ void reduce_on_gpu(Call call, const Program& program, const Recipe& recipe) {
 
 // Passes go in turn to scratch, whose rows are aligned, and to the output.
 void boxes_on_gpu(Call call, const Program& program, const Recipe& recipe) {
-  const int64_t rounds = rounds_for(call, 2);
+  const int64_t rounds = rounds_for(call, 4);
   queue(call, program, recipe, 2, [=](Launcher& launcher, const Sample& sample) {
     const auto& [x, y] = std::tie(sample.x, sample.y);
     Images between = x;

@@ -109,6 +109,12 @@ def test_equalize_counts_long_runs_of_one_level_and_narrow_ranges(image, rng, ch
         assert np.array_equal(image.equalize(x), with_pillow("equalize", x))
 
 
+def test_equalize_counts_a_large_image_that_is_mostly_flat(image, rng):
+    x = np.full((2100, 2600, 3), 200, np.uint8)
+    x[::7] = rng.integers(0, 256, x[::7].shape)
+    assert np.array_equal(image.equalize(x), with_pillow("equalize", x))
+
+
 @pytest.mark.parametrize(
     ("name", "attributes", "given", "expected"),
     [

@@ -10,7 +10,7 @@ OD_CONSTANT int kBefore = kStage == kBicubic ? 1 : 0, kAfter = kStage;
 OD_CONSTANT int kMostSide = 52, kPitch = kMostSide + 5, kInFlight = 3, kMostAnchor = 1 << 18;
 OD_CONSTANT int kStagedQuad = kPitch * kMostSide / 4, kCornersQuad = kStagedQuad + 2 * kGroupThreads + 1;
 OD_CONSTANT int kTileWords = kItem == 1 ? 4 * kCornersQuad + 8 * kMostTiles : 4;
-OD_CONSTANT int kResidentGroups = kStage == kNearest ? 8 : (kStage == kBilinear ? 6 : 5);
+OD_CONSTANT int kResidentGroups = kStage == kNearest ? 8 : (kStage == kBilinear ? 7 : 5);
 #include "opdock/kit/detail/group.glsl"
 
 Params params;

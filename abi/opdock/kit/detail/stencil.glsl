@@ -47,8 +47,11 @@ FN Address window_of(int y) { return column + clamp(y, 0, job.height - 1) * job.
 
 // Most rows are aligned, and their words then only have other names.
 FN Run row_from(Run raw, int y) {
-  if (kItem != 1 || (int(window_of(y)) & 15) != 12) return shifted(raw, window_of(y));
-  UNROLLED(k, kWindowWords) raw.at[k] = raw.at[k + 3];
+  if (kItem != 1 || (int(window_of(y)) & 15) != 12) {
+    raw = shifted(raw, window_of(y));
+  } else {
+    UNROLLED(k, kWindowWords) raw.at[k] = raw.at[k + 3];
+  }
   return raw;
 }
 
