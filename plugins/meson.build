@@ -94,12 +94,16 @@ first_party = {
     ),
     'cuda': files(
       'image/blur/cuda.cu',
-      'image/blur/cuda_packed.cu',
+      'image/blur/cuda_bytes.cu',
       'image/normalize/cuda.cu',
       'image/place/cuda.cu',
       'image/resize/cuda.cu',
+      'image/resize/cuda_bytes.cu',
+      'image/resize/cuda_enlarge.cu',
+      'image/resize/cuda_weights.cu',
       'image/resize/cuda_wide.cu',
       'image/sobel/cuda.cu',
+      'image/sobel/cuda_aligned.cu',
     ),
     'vulkan': files(
       'image/blur/vulkan.cpp',

@@ -9,6 +9,7 @@ shaders = {
   'core': {
     'arithmetic': ['core/arithmetic.comp'],
     'arithmetic_double': ['core/arithmetic.comp', '-DDOUBLE'],
+    'byte_tiles': ['core/byte_tiles.comp'],
     'cast': ['core/cast.comp'],
     'planes': ['core/planes.comp'],
     'stack': ['core/stack.comp'],
@@ -17,11 +18,12 @@ shaders = {
   'codec': {'jpeg_decoder': ['codec/jpeg.comp']},
   'tests': {'lookup': ['../tests/fixtures/lookup.comp']},
   'image': {
-    'blur_packed': ['image/blur_packed.comp'],
+    'blur_bytes': ['image/blur_bytes.comp'],
     'blur_tiles': ['image/blur_tiles.comp'],
     'normalize': ['image/normalize.comp'],
     'place': ['image/place.comp'],
     'resize_bytes': ['image/resize_bytes.comp'],
+    'resize_enlarge': ['image/resize_enlarge.comp'],
     'resize_tiles': ['image/resize_tiles.comp'],
     'resize_weights': ['image/resize_weights.comp'],
     'resize_wide': ['image/resize_wide.comp'],

@@ -44,7 +44,8 @@ struct RoundsJob : StripJob {
   }
 };
 
-// Whether stencil.glsl takes the images. It gains nothing on narrow ones, and counts in 32 bits.
+// Whether stencil.glsl and blur_bytes.comp take the images. They gain nothing on narrow ones, and
+// count in 32 bits.
 inline bool suits_stencil(const Images& x, int64_t item, int radius) {
   return item == 1 && x.height > radius && x.channels <= kMostChannels &&
          x.row_elements() >= 2 * vulkan::kWarp &&

@@ -31,11 +31,13 @@ struct Tiling {
   }
 
 #ifdef __CUDACC__
+  __device__ __forceinline__ Strip at(uint32_t index, int rows, int columns) const {
+    const int64_t left = int64_t{segments.split(index)} * columns;
+    const int64_t top = int64_t{bands.split(index)} * rows;
+    return {index, top, left};
+  }
   __device__ __forceinline__ Strip of(uint32_t warp, int rows, int columns) const {
-    warp -= first_warp;
-    const int64_t left = int64_t{segments.split(warp)} * columns;
-    const int64_t top = int64_t{bands.split(warp)} * rows;
-    return {warp, top, left};
+    return at(warp - first_warp, rows, columns);
   }
 #endif
 };

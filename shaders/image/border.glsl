@@ -9,3 +9,10 @@ int64_t beyond(int64_t at, int64_t extent, uint border) {
   while (uint64_t(at) >= uint64_t(extent)) at = at < 0 ? -at : 2 * (extent - 1) - at;
   return at;
 }
+
+// The same without a branch, for an index that is less than `extent` outside. Any index inside
+// stands for a zero, and for one that is further off.
+int inside(int at, int extent, uint border) {
+  if (border == kReflect101) at = extent - 1 - abs(extent - 1 - abs(at));
+  return clamp(at, 0, extent - 1);
+}

@@ -16,33 +16,61 @@ Job job;
 int column;
 uint weights[8];
 
-void add_step(inout uint sums[4], Address from) {
-  const uint skip = uint(from) & 3;
-  WordsIn aligned = WordsIn(from - skip);
-  uint words[9];
-  UNROLLED(k, kWords) words[k] = aligned.at[k];
-  // The word after them, only if the taps reach it.
-  words[kWords] = aligned.at[(skip + kBytes - 1) >> 2];
+// Of words that start `skip` bytes before the taps.
+void add_taps(inout uint sums[4], uint words[10], uint skip) {
   UNROLLED(k, kWords) words[k] = funnel(words[k], words[k + 1], skip);
   UNROLLED(tap, kStep) {
     UNROLLED(c, kChannels) sums[c] = add(sums[c], weights[tap], BYTE(words, tap * kChannels + c));
   }
 }
 
+void add_only_step(inout uint sums[4], Address from) {
+  const uint skip = uint(from) & 3;
+  WordsIn aligned = WordsIn(from - skip);
+  uint words[10];
+  UNROLLED(k, kWords) words[k] = aligned.at[k];
+  // The word after them, only if the taps reach it.
+  words[kWords] = aligned.at[(skip + kBytes - 1) >> 2];
+  add_taps(sums, words, skip);
+}
+
+// Lanes are then far apart, and the cache limits them by their loads. So each load is a pair of
+// words, and a step keeps its last one for the next.
+void add_step(inout uint sums[4], inout uvec2 kept, Address from, bool is_last) {
+  const uint skip = uint(from) & 7;
+  PairsIn aligned = PairsIn(from - skip);
+  uint words[10];
+  UNROLLED(k, kChannels + 1) {
+    if (k > 0 && (k < kChannels || skip != 0 || !is_last)) kept = aligned.at[k];
+    words[2 * k] = kept.x;
+    words[2 * k + 1] = kept.y;
+  }
+  UNROLLED(k, kWords + 1) {
+    const uint near = words[k], far = words[k + 1];
+    words[k] = skip >= 4 ? far : near;
+  }
+  add_taps(sums, words, skip & 3);
+}
+
 // A pixel is a word.
 void sum_across(out uint pixels[4], Address first, int rows) {
   uint sums[4][4];
-  UNROLLED(k, kTogether) UNROLLED(c, kChannels) sums[k][c] = kStart;
-  int tap = 0;
-  do {
-    if (kHasSteps) UNROLLED(k, kStep) weights[k] = weight_of(job.across, column, tap + k);
-    Address from = first + tap * kChannels;
+  Address from[4];
+  uvec2 kept[4];
+  UNROLLED(k, kTogether) {
+    UNROLLED(c, kChannels) sums[k][c] = kStart;
+    from[k] = first;
+    if (k + 1 < rows) first += job.x.row_step;
+    if (kHasSteps) kept[k] = PairsIn(from[k] & ~7ul).at[0];
+    if (!kHasSteps) add_only_step(sums[k], from[k]);
+  }
+  [[dont_unroll]] for (int tap = 0; kHasSteps && tap < job.across.taps; tap += kStep) {
+    UNROLLED(k, kStep) weights[k] = weight_of(job.across, column, tap + k);
     UNROLLED(k, kTogether) {
-      add_step(sums[k], from);
-      if (k + 1 < rows) from += job.x.row_step;
+      add_step(sums[k], kept[k], from[k], tap + kStep == job.across.taps);
+      from[k] += kBytes;
     }
-    tap += kStep;
-  } while (kHasSteps && tap < job.across.taps);
+  }
   UNROLLED(k, kTogether) {
     pixels[k] = 0;
     UNROLLED(c, kChannels) pixels[k] += finish(sums[k][c]) << 8 * c;

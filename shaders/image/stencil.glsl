@@ -19,16 +19,10 @@ Address column, target;
 int line;  // the row that is taken next
 int row_begin, row_end, rows_left, run_bytes;
 
-// As `beyond`, without a branch, for an extent over kRadius. Any index stands for a zero.
-int inside(int at, int extent) {
-  if (kBorder == kReflect101) at = extent - 1 - abs(extent - 1 - abs(at));
-  return clamp(at, 0, extent - 1);
-}
-
 bool is_zero(int at, int extent) { return kBorder == kZero && uint(at) >= uint(extent); }
 
 void fetch_row(int y) {
-  fetch(ahead, column + inside(y, int(job.x.height)) * job.x.row_step, row_begin, row_end);
+  fetch(ahead, column + inside(y, int(job.x.height), kBorder) * job.x.row_step, row_begin, row_end);
 }
 
 void begin_strip() {
@@ -65,17 +59,14 @@ uint result_of(ivec2 sums);
 
 uint filter_slowly(Address image, int y, int pixel) {
   const int size = 2 * kRadius + 1, height = int(job.x.height), width = int(job.x.width);
-  const int together = kRadius <= 2 ? size : 1;  // rows whose loads are in flight
   ivec2 sums = ivec2(0);
-  for (int first = 0; first < size; first += together) {
-    UNROLLED(k, together) {
-      const int source = y + first + k - kRadius;
-      BytesIn row = BytesIn(image + inside(source, height) * job.x.row_step);
-      UNROLLED(x, size) {
-        const int value = int(uint(row.at[inside(pixel + x - kRadius, width) * kChannels]));
-        const bool counts = !is_zero(source, height) && !is_zero(pixel + x - kRadius, width);
-        sums += weights_at(first + k, x) * (counts ? value : 0);
-      }
+  UNROLLED(k, size) {
+    const int source = y + k - kRadius;
+    BytesIn row = BytesIn(image + inside(source, height, kBorder) * job.x.row_step);
+    UNROLLED(x, size) {
+      const int value = int(uint(row.at[inside(pixel + x - kRadius, width, kBorder) * kChannels]));
+      const bool counts = !is_zero(source, height) && !is_zero(pixel + x - kRadius, width);
+      sums += weights_at(k, x) * (counts ? value : 0);
     }
   }
   return result_of(sums);

@@ -191,7 +191,7 @@ def test_cuda_torch_captures_calls_into_a_graph(torch, cuda):
     def work():
         gray, _ = od.ops.image.gray([x, x[:4]])
         od.ops.image.sobel([x, x], out=dense)
-        return od.ops.image.sobel(gray) + 1
+        return od.ops.image.resize(od.ops.image.sobel(gray), size=(5, 33)) + 1
 
     work()
     graph = torch.cuda.CUDAGraph()
@@ -201,7 +201,8 @@ def test_cuda_torch_captures_calls_into_a_graph(torch, cuda):
         host = torch.randint(0, 64, x.shape, dtype=torch.uint8)
         x.copy_(host)
         graph.replay()
-        assert torch.equal(y.cpu(), od.ops.image.sobel(od.ops.image.gray(host)) + 1)
+        edges = od.ops.image.sobel(od.ops.image.gray(host))
+        assert torch.equal(y.cpu(), od.ops.image.resize(edges, size=(5, 33)) + 1)
         assert torch.equal(dense[1].cpu(), od.ops.image.sobel(host))
 
 

@@ -1,6 +1,6 @@
 # Paths in plugins/.
 needed = ['image/images.cpp', 'image/sobel/cpu.cpp', 'image/sobel/op.cpp']
-needed += have_cuda ? ['image/sobel/cuda.cu'] : []
+needed += have_cuda ? ['image/sobel/cuda.cu', 'image/sobel/cuda_aligned.cu'] : []
 needed += have_vulkan ? ['common/vulkan/baseline.cpp', 'image/sobel/vulkan.cpp'] : []
 edges = shared_module(
   'edges',

@@ -21,6 +21,11 @@ __device__ __noinline__ inline uint32_t load_word_within(const std::byte* at, co
 
 }  // namespace edge
 
+// Asks for a line of 128 bytes to be brought into the L2 cache. Any address will do.
+__device__ __forceinline__ void prefetch(const std::byte* at) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+}
+
 // `kWords` words from any address, read in aligned chunks of `kChunk` words (2 or 4). Fetching and
 // reading are apart, so that other work can hide the wait between them.
 template <int kWords, int kChunk = 4>
@@ -174,12 +179,6 @@ __device__ __forceinline__ void copy_by_warp(WarpWriter<4>& writer, std::byte* t
   }
 }
 
-// `sum` plus the products of four unsigned bytes and four signed ones.
-__device__ __forceinline__ int32_t dot_signed(uint32_t bytes, uint32_t signed_bytes, int32_t sum) {
-  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(bytes), "r"(signed_bytes));
-  return sum;
-}
-
 // The word of four numbers, each held to 0 to 255.
 __device__ __forceinline__ uint32_t saturate_bytes(int32_t a, int32_t b, int32_t c, int32_t d) {
   uint32_t word = 0;
@@ -209,6 +208,20 @@ __device__ __forceinline__ uint32_t pick_bytes(const uint32_t (&words)[kWords], 
   }
   const uint32_t high = __byte_perm(words[c / 4], words[d / 4], place(c, 0) | place(d, 1) << 4);
   return __byte_perm(low, high, 0x5410);
+}
+
+// The word of one channel of four pixels. The three of RGB share two of their five steps.
+template <int kChannels>
+__device__ __forceinline__ uint32_t pick_channel(const uint32_t (&words)[kChannels], int channel) {
+  if constexpr (kChannels == 3) {
+    const uint32_t early = __byte_perm(words[0], words[1], 0x5241);  // two greens and two blues
+    const uint32_t late = __byte_perm(words[1], words[2], 0x6352);   // two reds and two greens
+    if (channel == 0) return __byte_perm(words[0], late, 0x5430);
+    return channel == 1 ? __byte_perm(early, late, 0x7610) : __byte_perm(early, words[2], 0x7432);
+  } else {
+    return pick_bytes(words, channel, channel + kChannels, channel + 2 * kChannels,
+                      channel + 3 * kChannels);
+  }
 }
 
 }  // namespace od::gpu

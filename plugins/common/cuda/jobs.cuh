@@ -13,6 +13,11 @@ struct Jobs {
   uint32_t count;
   uint32_t warps;
 
+  __device__ __forceinline__ Job at(uint32_t index) const {
+    if (count == 1) return only;
+    return table[index];
+  }
+
   __device__ __forceinline__ Job of(uint32_t warp) const {
     if (count == 1) return only;
     // Each round, the lanes look at 32 evenly spaced jobs at once.
@@ -70,17 +75,22 @@ class JobList {
     queue(kernel, jobs_.warps, threads, 0, args...);
   }
 
- private:
-  template <class Kernel, class... Args>
-  void queue(Kernel kernel, uint32_t grid, uint32_t threads, size_t bytes, const Args&... args) {
-    if (jobs_.count == 0) return;
-    if (jobs_.count > 1) {
+  // For a kernel that prepares the launch. No job may be added after this.
+  const Jobs<Job>& uploaded() {
+    if (jobs_.count > 1 && jobs_.table == nullptr) {
       Job* table = call_.scratch<Job>(jobs_.count, OD_SCRATCH_DEVICE);
       check(cudaMemcpyAsync(table, staged_, jobs_.count * sizeof(Job), cudaMemcpyHostToDevice,
                             call_.stream<cudaStream_t>()));
       jobs_.table = table;
     }
-    gpu::launch_sharing(call_, kernel, grid, threads, bytes, jobs_, args...);
+    return jobs_;
+  }
+
+ private:
+  template <class Kernel, class... Args>
+  void queue(Kernel kernel, uint32_t grid, uint32_t threads, size_t bytes, const Args&... args) {
+    if (jobs_.count == 0) return;
+    gpu::launch_sharing(call_, kernel, grid, threads, bytes, uploaded(), args...);
   }
 
   Call call_;

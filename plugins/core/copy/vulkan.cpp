@@ -2,6 +2,7 @@
 #include "common/copy/plan.hpp"
 #include "common/vulkan/launch.hpp"
 #include "core/copy/kernels.hpp"
+#include "shaders/byte_tiles.h"
 #include "shaders/gather.h"
 #include "shaders/planes.h"
 #include "shaders/tiles.h"
@@ -33,15 +34,16 @@ bool copy_tiles(Call call, const CopyPlan& plan) {
   const int64_t grain = std::min(plan.alignment(), 4);
   const int64_t grains = plan.unit / grain;
   if (grains > 4) return false;
-  const int64_t side = grains == 1 ? 64 : 32;
+  const int64_t side = plan.unit == 1 ? 128 : (grains == 1 ? 64 : 32);
   const struct {
     const std::byte *to, *from;
     int64_t rows, columns, to_pitch, from_pitch;
   } constants{
       plan.to,           plan.from, plan.along.extent, plan.across.extent, plan.across.step[0],
       plan.along.step[1]};
-  dispatch_walk(call, kTiles, specialized(grain, grains), pieces_of<2>(plan, {side, side}), 1,
-                constants);
+  const auto tiles = pieces_of<2>(plan, {side, side});
+  plan.unit == 1 ? dispatch_walk(call, kByteTiles, {}, tiles, 1, constants)
+                 : dispatch_walk(call, kTiles, specialized(grain, grains), tiles, 1, constants);
   return true;
 }
 

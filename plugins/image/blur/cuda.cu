@@ -1,5 +1,5 @@
-// Any dtype and radius. A block sums down the columns of a tile into shared memory, and then
-// across. It works in floats, which hold every sum of bytes exactly.
+// float32, and uint8 with a radius of 0. A block sums down the columns of a tile into shared
+// memory, and then across. It works in floats, which hold every sum of bytes exactly.
 #include "image/blur/kernels.hpp"
 #include "image/strips.cuh"
 
@@ -106,10 +106,7 @@ __global__ void __launch_bounds__(kThreads)
 void blur_cuda(Call call, State<Blur> blur) {
   const int64_t item = call.input(0).item_size();
   const Taps& taps = blur->gaussian.of(item);
-  if (item == 1 && taps.radius >= 1 && taps.radius <= kMostPackedRadius) {
-    blur_packed_cuda(call, taps, blur->border);
-    return;
-  }
+  if (item == 1 && taps.radius >= 1) return blur_bytes_cuda(call, taps, blur->border);
   JobList<Strips> jobs(call);
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     const Input source = call.input(0, sample);

@@ -15,8 +15,7 @@ void blur_cpu(Call call, Input x, Output y, State<Blur> blur);
 void blur_cuda(Call call, State<Blur> blur);
 void blur_vulkan(Call call, State<Blur> blur);
 
-// For uint8, with a radius from 1 to kMostPackedRadius.
-constexpr int kMostPackedRadius = 4;
-void blur_packed_cuda(Call call, const Taps& taps, Border border);
+// For uint8, with a radius of 1 or more, so that each weight is a byte.
+void blur_bytes_cuda(Call call, const Taps& taps, Border border);
 
 }  // namespace od::image

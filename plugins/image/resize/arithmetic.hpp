@@ -14,6 +14,11 @@ struct Resizing {
 
   [[nodiscard]] int64_t item() const { return is_bytes ? 1 : sizeof(float); }
 
+  // Whether it has weights of FixedPoint.
+  [[nodiscard]] bool is_fixed_point() const {
+    return is_bytes && sampling.antialias && sampling.filter != Filter::kNearest;
+  }
+
   // Writes some channels of a resized pixel, from `first` on, `step` bytes apart.
   template <class T, size_t kCount>
   OD_SHARED void store(std::byte* pixel, int64_t step, const std::array<T, kCount>& elements,

@@ -103,10 +103,15 @@ class Axis {
     return filter_ == Filter::kNearest ? 1 : inside(2 * support_ + 2);
   }
 
+  [[nodiscard]] OD_SHARED int first_input(int output) const {
+    const double centre = (output + 0.5) * scale_;
+    return filter_ == Filter::kNearest ? nearest(output, centre) : inside(centre - support_ + 0.5);
+  }
+
   [[nodiscard]] OD_SHARED Footprint footprint(int output) const {
     const double centre = (output + 0.5) * scale_;
-    if (filter_ == Filter::kNearest) return {nearest(output, centre), 1, centre, 1};
-    const int first = inside(centre - support_ + 0.5);
+    const int first = first_input(output);
+    if (filter_ == Filter::kNearest) return {first, 1, centre, 1};
     Footprint found{first, inside(centre + support_ + 0.5) - first, centre, 1};
     if (antialias_) {
       found.total = 0;

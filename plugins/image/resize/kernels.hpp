@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "image/regions.hpp"
 #include "image/resize/arithmetic.hpp"
 
@@ -24,6 +26,29 @@ FitsTiles fits_vulkan_tiles;
 // What the first two do with a region that does not fit.
 void resize_wide_cpu(Call call, const Region& region, const Resizing& resizing);
 Resize resize_wide_cuda;
+
+// Whether the GPUs have a kernel of its own for the region, in which each output has two taps.
+inline bool enlarges(const Region& region, const Resizing& resizing) {
+  const auto& [x, y, flag] = region;
+  const Filter filter = resizing.sampling.filter;
+  return resizing.is_fixed_point() && !resizing.normalizes && filter != Filter::kBicubic &&
+         filter != Filter::kLanczos && x.width <= y.width && x.height <= y.height &&
+         std::min(x.width, x.height) >= 2 && y.row_elements() >= 128 &&
+         y.row_elements() <= INT32_MAX / 2;
+}
+
+// Of such a region: how many output rows, up to `most`, surely need no more than `lines` of input.
+inline int rows_within(int lines, const Region& region, int most) {
+  const int64_t more = ((lines - 2) * region.y.height - 1) / region.x.height;
+  return 1 + static_cast<int>(std::min<int64_t>(more, most - 1));
+}
+
+Resize enlarge_cuda;
+
+// On the tensor cores. Returns the regions that do not fit, which it leaves undone.
+std::vector<Region> resize_bytes_cuda(Call call, std::span<const Region> regions,
+                                      const Resizing& resizing);
+FitsTiles fits_cuda_bytes;
 
 // The longest side that the Vulkan kernel takes. It keeps the weights of whole axes, and a driver
 // may cut a shader's loops short.

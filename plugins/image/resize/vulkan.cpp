@@ -3,6 +3,7 @@
 #include "image/resize/vulkan_weights.hpp"
 #include "image/strips_vulkan.hpp"
 #include "shaders/resize_bytes.h"
+#include "shaders/resize_enlarge.h"
 #include "shaders/resize_tiles.h"
 #include "shaders/resize_wide.h"
 
@@ -37,7 +38,8 @@ constexpr int kMostHeldRows = 32;
 Taps rounded_up(Taps taps) {
   const auto round = [](int count, int step) { return (count + step - 1) / step * step; };
   const auto step = [](int count) { return count == 1 ? 1 : (count <= kLongestStep ? 2 : 4); };
-  return {round(taps.across, step(taps.across)), round(taps.down, step(taps.down))};
+  return {round(taps.across, taps.across > kLongestStep ? kLongestStep : step(taps.across)),
+          round(taps.down, step(taps.down))};
 }
 
 // The most output rows whose inputs fit in a tile; at least one.
@@ -83,11 +85,21 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
 
   WeightTables tables(call, 2 * std::ssize(regions), sampling, math == Math::kFixed);
   JobList<Job> bytes(call, std::ssize(regions));
+  JobList<Job> enlarged(call, std::ssize(regions));
   JobList<Job> tiles(call, std::ssize(regions));
   JobList<Job> wide(call, std::ssize(regions));
   for (size_t at = 0; at < regions.size(); ++at) {
     const auto& [x, y, flag] = regions[at];
     const auto& [across, down] = axes[at];
+    if (enlarges(regions[at], resizing)) {
+      Job job{{x, target_of(regions[at])}, tables.add(across, 2), tables.add(down, 2)};
+      job.spread_rows(rows_within(kTileRows, regions[at], kMostStripRows));
+      const int64_t groups = job.cut(y.row_elements(), 4 * kThreads);
+      enlarged.add(job, groups * kWarps,
+                   are_aligned(y.data, y.row_step, y.image_step, y.row_elements()),
+                   specialized(math, x.channels));
+      continue;
+    }
     const Taps own{taps_of(across), taps_of(down)};
     const Taps padded =
         rounded_up({std::max(own.across, usual.across), std::max(own.down, usual.down)});
@@ -102,7 +114,7 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
       job.spread_rows(most_rows);
       const int64_t warps = job.cut(y.width, kWarp);
       bytes.add(job, warps, false,
-                specialized(math, x.channels, format, division, has_steps ? 4 : taps.across,
+                specialized(math, x.channels, format, division, std::min(taps.across, kLongestStep),
                             has_steps, taps.down));
       continue;
     }
@@ -117,6 +129,7 @@ void resize_vulkan(Call call, std::span<const Region> regions, const Resizing& r
     const std::byte* tables;
   } constants{ScalingConstants(resizing.scaling), tables.fill()};
   bytes.dispatch(kResizeBytes, constants);
+  enlarged.dispatch(kResizeEnlarge, constants);
   tiles.dispatch(kResizeTiles, constants);
   wide.dispatch(kResizeWide, constants);
 }

@@ -47,37 +47,12 @@ constexpr int kPackedColumns = 16 * kWarp;
 constexpr int kBlocksPerProcessor = 5;  // which leaves each thread 96 registers
 constexpr int kOverrun = 16;  // bytes by which a lane's aligned loads can pass a row's end
 
-enum class Rows : uint8_t {
-  kAligned,  // those of both tensors are whole, aligned runs of 16 bytes
-  kAny,      // loads may pass a row's ends
-  kAtBounds  // and must be kept within the tensor
-};
-
-// Six words, of which the middle four are aligned.
-struct AlignedWindow {
-  __device__ __forceinline__ void fetch_some(const std::byte* at, const bool (&wanted)[4]) {
-    if (wanted[0]) before = __ldg(reinterpret_cast<const uint32_t*>(at));
-    if (wanted[1]) own = __ldg(reinterpret_cast<const uint4*>(at + 4));
-    if (wanted[2]) after = __ldg(reinterpret_cast<const uint32_t*>(at + 20));
-  }
-  __device__ __forceinline__ void read(uint32_t (&words)[6]) const {
-    const uint32_t all[6] = {before, own.x, own.y, own.z, own.w, after};
-    memcpy(words, all, sizeof(all));
-  }
-
-  uint32_t before = 0, after = 0;
-  uint4 own{};
-};
-
 // It starts four bytes before the lane's elements.
-template <Rows kRows>
-using RowWindow = std::conditional_t<kRows == Rows::kAligned, AlignedWindow, Window<6, 2>>;
-
-// What a lane reads for a row of the zero border.
-__device__ const uint4 kZeros[4] = {};
+using RowWindow = Window<6, 2>;
 
 // Fetches a strip's rows in turn, from the one above it to the one below, and then that one again.
-template <Rows kRows>
+// Loads may pass a row's ends, and with kAtBounds are kept within the tensor.
+template <bool kAtBounds>
 class RowFetcher {
  public:
   __device__ __forceinline__ RowFetcher(const Strips& job, const Strip& strip, int rows,
@@ -85,14 +60,8 @@ class RowFetcher {
       : bounds_(job.bounds), step_(job.x.row_step), left_(rows) {
     const int64_t offset = strip.left + 16 * lane() - 4;
     const int64_t ahead = job.x.row_elements() - offset;
-    if constexpr (kRows == Rows::kAligned) {
-      wanted_[0] = offset > 0 && ahead > 4;
-      wanted_[1] = ahead > 4;
-      wanted_[2] = ahead > 20;
-    } else {
 #pragma unroll
-      for (int k = 0; k < 4; ++k) wanted_[k] = 8 * k + 8 <= ahead + kOverrun;
-    }
+    for (int k = 0; k < 4; ++k) wanted_[k] = 8 * k + 8 <= ahead + kOverrun;
     const auto outer = [&](int64_t y) {
       const auto* row = row_or_border<std::byte>(job.x, strip.image, y, border);
       return row != nullptr ? row + offset : reinterpret_cast<const std::byte*>(kZeros) + 12;
@@ -102,16 +71,16 @@ class RowFetcher {
     from_ = job.x.row(strip.image, strip.top) + offset;
   }
 
-  __device__ __forceinline__ void first(RowWindow<kRows>& window) const { fetch(window, above_); }
+  __device__ __forceinline__ void first(RowWindow& window) const { fetch(window, above_); }
 
-  __device__ __forceinline__ void next(RowWindow<kRows>& window) {
+  __device__ __forceinline__ void next(RowWindow& window) {
     fetch(window, left_-- > 0 ? from_ : below_);
     from_ += step_;
   }
 
  private:
-  __device__ __forceinline__ void fetch(RowWindow<kRows>& window, const std::byte* at) const {
-    if constexpr (kRows == Rows::kAtBounds) {
+  __device__ __forceinline__ void fetch(RowWindow& window, const std::byte* at) const {
+    if constexpr (kAtBounds) {
       if (wanted_[0]) window.fetch(at, bounds_);
     } else {
       window.fetch_some(at, wanted_);
@@ -152,14 +121,14 @@ struct Task {
 template <Gradient kGradient>
 using RowWriter = WarpWriter<4 * sizeof(SobelResult<uint8_t, kGradient>)>;
 
-template <int kChannels, Gradient kGradient, Rows kRows>
+template <int kChannels, Gradient kGradient, bool kAtBounds>
 __device__ __forceinline__ void walk_strip(const Task& task, Border border,
                                            RowWriter<kGradient>& writer) {
   constexpr int kItem = sizeof(SobelResult<uint8_t, kGradient>);
   const int bytes = kItem * static_cast<int>(min(task.to_the_end, int64_t{kPackedColumns}));
   int rows = task.rows;
-  RowFetcher<kRows> fetcher(task.job, task.strip, rows, border);
-  RowWindow<kRows> windows[3];
+  RowFetcher<kAtBounds> fetcher(task.job, task.strip, rows, border);
+  RowWindow windows[3];
   fetcher.first(windows[0]);
   fetcher.next(windows[1]);
   fetcher.next(windows[2]);
@@ -175,13 +144,7 @@ __device__ __forceinline__ void walk_strip(const Task& task, Border border,
     take(turn);
     uint32_t words[4 * kItem];
     combine<kGradient>(held[(turn + 1) % 3], held[(turn + 2) % 3], held[turn], words);
-    if constexpr (kRows == Rows::kAligned && kItem == 1) {
-      const uint4 run{words[0], words[1], words[2], words[3]};
-      __builtin_assume(__isGlobal(to));
-      if (16 * lane() < bytes) reinterpret_cast<uint4*>(to)[lane()] = run;
-    } else {
-      writer.write(to, words, bytes);
-    }
+    writer.write(to, words, bytes);
     to += task.job.y.row_step;
     return --rows > 0;
   };
@@ -197,7 +160,7 @@ __device__ __forceinline__ void walk_strip(const Task& task, Border border,
 template <int kChannels, Gradient kGradient>
 __device__ __noinline__ void walk_strip_carefully(const Jobs<Strips>& jobs, Border border,
                                                   int strip_rows, RowWriter<kGradient>& writer) {
-  walk_strip<kChannels, kGradient, Rows::kAtBounds>(Task(jobs, strip_rows), border, writer);
+  walk_strip<kChannels, kGradient, true>(Task(jobs, strip_rows), border, writer);
 }
 
 // The pixel at each end of a row saw the wrong neighbours. They are few: this does them again.
@@ -220,15 +183,15 @@ __device__ __noinline__ void mend_edges(const Jobs<Strips>& jobs, Border border,
   }
 }
 
-template <int kChannels, Gradient kGradient, Rows kRows>
+template <int kChannels, Gradient kGradient>
 __global__ void __launch_bounds__(kWarps* kWarp, kBlocksPerProcessor)
     sobel_packed(const __grid_constant__ Jobs<Strips> jobs, Border border, int strip_rows) {
   __shared__ RowWriter<kGradient> writers[kWarps];
   if (warp_in_grid() >= jobs.warps) return;
   const Task task(jobs, strip_rows);
   const bool has_edge = task.strip.left == 0 || task.to_the_end < kPackedColumns + kChannels;
-  if (kRows == Rows::kAligned || task.has_slack()) {
-    walk_strip<kChannels, kGradient, kRows>(task, border, writers[warp_in_block()]);
+  if (task.has_slack()) {
+    walk_strip<kChannels, kGradient, false>(task, border, writers[warp_in_block()]);
   } else {
     walk_strip_carefully<kChannels, kGradient>(jobs, border, strip_rows, writers[warp_in_block()]);
   }
@@ -241,11 +204,6 @@ int packed_channels(View tensor) {
   const Images x(tensor);
   const bool fits = tensor.item_size() == 1 && x.channels <= 4 && x.row_elements() >= 2 * kWarp;
   return fits ? static_cast<int>(x.channels) : 0;
-}
-
-bool has_aligned_rows(View tensor) {
-  const Images x(tensor);
-  return (misalignment(tensor.data(), 16) | x.row_step | x.image_step | x.row_elements()) % 16 == 0;
 }
 
 JobList<Strips> strips_of(Call call, int channels, int rows, int columns) {
@@ -263,14 +221,12 @@ JobList<Strips> strips_of(Call call, int channels, int rows, int columns) {
 
 // One launch, unless the samples differ in their channels or some are very narrow.
 void sobel_cuda(Call call, Gradient gradient, Border border) {
+  if (sobel_aligned_cuda(call, gradient, border)) return;
   uint32_t variants = 0;
   int64_t elements = 0;
-  bool aligned = true;
   for (int64_t sample = 0; sample < call.batch_size(); ++sample) {
     variants |= 1U << packed_channels(call.input(0, sample));
     elements += call.input(0, sample).size();
-    aligned = aligned && has_aligned_rows(call.input(0, sample)) &&
-              has_aligned_rows(call.output(0, sample));
   }
   const int rows = 3 * rows_to_fill(elements / (3 * kPackedColumns), 1, 7);
   with_sobel_types(call.input(0), gradient, [&]<class T, class Constant>(T, Constant) {
@@ -282,9 +238,8 @@ void sobel_cuda(Call call, Gradient gradient, Border border) {
       if (((variants >> channels) & 1) == 0) continue;
       with_constant<1, 2, 3, 4>(channels, [&](auto constant) {
         constexpr int kChannels = decltype(constant)::value;
-        auto* const kernel = aligned ? sobel_packed<kChannels, kGradient, Rows::kAligned>
-                                     : sobel_packed<kChannels, kGradient, Rows::kAny>;
-        strips_of(call, channels, rows, kPackedColumns).launch(kernel, kWarps, border, rows);
+        strips_of(call, channels, rows, kPackedColumns)
+            .launch(sobel_packed<kChannels, kGradient>, kWarps, border, rows);
       });
     }
   });

@@ -107,6 +107,8 @@ constexpr int64_t kBandRows = 6;
 
 void sobel_cpu(Call call, Input x, Output y, Gradient gradient, Border border);
 void sobel_cuda(Call call, Gradient gradient, Border border);
+// Returns false, and does nothing, unless all rows are uint8 in whole, aligned runs of 16 bytes.
+bool sobel_aligned_cuda(Call call, Gradient gradient, Border border);
 void sobel_vulkan(Call call, Gradient gradient, Border border);
 
 }  // namespace od::image

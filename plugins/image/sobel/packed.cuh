@@ -12,6 +12,9 @@ namespace od::image {
 
 constexpr int kPairs = 8;
 
+// What a lane reads for a row of the zero border.
+static __device__ const uint4 kZeros[4] = {};
+
 __device__ __forceinline__ __half2 as_pair(uint32_t bits) {
   return reinterpret_cast<__half2&>(bits);
 }

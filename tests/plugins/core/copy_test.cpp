@@ -42,7 +42,7 @@ KERNEL_TEST("core.copy takes the layouts of images, at every alignment") {
   Random random(2);
   for (const DLDataType dtype : kWidths) {
     for (int64_t c = 1; c <= 5; ++c) {
-      for (const auto& [h, w] : {std::pair<int64_t, int64_t>{3, 1024}, {67, 141}}) {
+      for (const auto& [h, w] : {std::pair<int64_t, int64_t>{3, 1024}, {131, 141}}) {
         const std::vector<Layout> layouts{
             {{c, h, w}, {1, w * c, c}},            // HWC to CHW
             {{c, h, w}, {-1, w * c + 7, c}},       // the same from BGR, with a pitch

@@ -82,6 +82,35 @@ def test_large_factors_equal_pillows(image, rng, shape, size, kind):
     assert_array_equal(image.resize(x, size=size, filter=kind), pillow(x, size, kind))
 
 
+@pytest.mark.parametrize("kind", ["bilinear", "bicubic", "lanczos", "box", "hamming"])
+def test_each_pair_of_factors_equals_pillow_in_a_box_and_flipped(image, rng, kind):
+    factors = [0.05, 0.6, 1, 1.6, 3, 5.5, 14, 30, 150]
+    for down, across in itertools.product(factors, factors):
+        size = tuple(int(rng.integers(1, min(150, 900 // side) + 1)) for side in (down, across))
+        sides = [max(1, round(side * by)) for side, by in zip(size, (down, across), strict=True)]
+        top, left, step = *rng.integers(0, 3, 2), rng.choice([1, -1])
+        x = rng.integers(0, 256, (top + sides[0], left + sides[1], rng.integers(1, 5)), np.uint8)
+        y = image.resize(x, np.int32([top, left, *sides]), bool(step < 0), size=size, filter=kind)
+        assert_array_equal(y, pillow(x[top:, left:], size, kind)[:, ::step], f"{sides=} {size=}")
+
+
+def test_lanczos_keeps_all_six_taps_across_when_the_height_shrinks_far(image, rng):
+    x = rng.integers(0, 256, (491, 118, 2), np.uint8)
+    y = image.resize(x, size=(4, 176), filter="lanczos")
+    assert_array_equal(y, pillow(x, (4, 176), "lanczos"))
+
+
+@pytest.mark.parametrize("kind", ["bilinear", "box", "hamming"])
+def test_enlarging_equals_pillow_across_tiles(image, picture, rng, kind):
+    for _ in range(12):
+        xs = [picture(90, 260) for _ in range(3)]
+        size = int(rng.integers(90, 400)), int(rng.choice([272, rng.integers(260, 900)]))
+        flags = [np.array(rng.random() < 0.5) for _ in xs]
+        ys = image.resize(xs, None, flags, size=size, filter=kind)
+        for x, y, flag in zip(xs, ys, flags, strict=True):
+            assert_array_equal(y, pillow(x, size, kind)[:, :: -1 if flag else 1])
+
+
 @pytest.mark.parametrize("kind", ["bilinear", "bicubic"])
 @pytest.mark.parametrize(
     ("shape", "size"),
