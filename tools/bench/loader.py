@@ -150,7 +150,10 @@ def with_bad_files(files: Files, cut: Path, device: str, source: Callable[[Files
             return batch_ms(lambda: sum(1 for _ in loader))
 
     row = Row(
-        "Loader", f"{device}, 1% bad files in a {source.__name__}", epoch_ms(mixed), peers={"good files": epoch_ms(files)}
+        "Loader",
+        f"{device}, 1% bad files in a {source.__name__}",
+        epoch_ms(mixed),
+        peers={"good files": epoch_ms(files)},
     )
     kept = row.peers["good files"] / row.ours
     return row.judge(f"{kept:.0%} of the rate", "90%", kept >= 0.9)

@@ -51,7 +51,7 @@ __device__ __forceinline__ void multiply_add(Sums& sums, uint2 weights, uint32_t
       : "+r"(sums.at[0]), "+r"(sums.at[1]), "+r"(sums.at[2]), "+r"(sums.at[3])             \
       : "r"(weights.x), "r"(weights.y), "r"(bytes))
 #endif
-  if constexpr (std::is_signed_v<Weight>) {
+  if constexpr (std::is_signed_v<Weight>) {  // NOLINT(bugprone-branch-clone): the assembly differs
     OD_MULTIPLY_ADD("s8");
   } else {
     OD_MULTIPLY_ADD("u8");

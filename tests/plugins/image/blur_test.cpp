@@ -65,7 +65,8 @@ KERNEL_TEST("image.gaussian_blur equals a plain loop on random shapes, layouts a
 KERNEL_TEST("image.gaussian_blur is right where a row ends near a vector's or a strip's edge") {
   Random random(21);
   for (const int64_t channels : {1, 2, 3, 4}) {
-    for (const int64_t edge : {16 / channels, 384 / channels, 432 / channels, 480 / channels, 496 / channels, int64_t{1024}}) {
+    for (const int64_t edge : {16 / channels, 384 / channels, 432 / channels, 480 / channels,
+                               496 / channels, int64_t{1024}}) {
       for (int64_t width = edge - 1; width <= edge + 5; ++width) {
         const Kernel& kernel = kernels().at(draw(random, 1, std::ssize(kernels()) - 1));
         check_blur(random, device, kU8, kernel, kBorders.at(width % 3), {{3, width, channels}});

@@ -113,7 +113,8 @@ GPU_TEST("image.sobel gives the CPU's bytes on aligned rows") {
   for (int round = 0; round < 144; ++round) {
     const od::Prepared sobel("image.sobel", od::text("output=", kOutputs.at(round % 3),
                                                      " border=", kBorders.at(round / 3 % 3)));
-    const Ints shape{2, draw(random, 1, 20), 16 * draw(random, 1, round % 2 == 0 ? 3 : 66), 1 + round / 9 % 4};
+    const Ints shape{2, draw(random, 1, 20), 16 * draw(random, 1, round % 2 == 0 ? 3 : 66),
+                     1 + round / 9 % 4};
     Bytes bytes = random_bytes(random, shape[0] * shape[1] * shape[2] * shape[3]);
     for (uint8_t& byte : bytes) byte /= 3;
     const od::Tensor x = tensor_of(bytes, kU8, shape);
