@@ -39,6 +39,8 @@ Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
     : loader_(&loader),
       order_(start.order),
       prefetch_(loader.options().prefetch),
+      // Triage makes reading slower, so it starts a batch earlier.
+      most_drawn_(prefetch_ + (loader.has(OD_LOADER_SKIP) ? 2 : 1)),
       triage_(loader.has(OD_LOADER_SKIP) ? loader.graph() : nullptr),
       feed_(loader.source().open({order_, loader.options().batch_size, start.position,
                                   loader.has(OD_LOADER_DROP_LAST), loader.has(OD_LOADER_SKIP),
@@ -75,7 +77,7 @@ void Pipeline::read_batches(bool draws) {
   while (!is_stopped_) {
     const auto found = std::ranges::find_if(
         window_, [](const Work& work) { return work.claimed < work.draw.samples.size(); });
-    if (draws && !is_exhausted_ && window_.size() <= prefetch_) {
+    if (draws && !is_exhausted_ && window_.size() < most_drawn_) {
       draw(lock);
     } else if (found != window_.end()) {
       Work& work = *found;

@@ -1,4 +1,4 @@
-// The threads of a pass. Readers draw and read batches, one further ahead than the prefetch, and
+// The threads of a pass. Readers draw and read batches, a little further than the prefetch, and
 // runners each take one through the graph. So one batch's serial steps overlap another's kernels.
 #pragma once
 
@@ -49,6 +49,7 @@ class Pipeline {
   const Ref<Loader> loader_;
   const ShardOrder order_;
   const size_t prefetch_;
+  const size_t most_drawn_;
   Triage triage_;
   std::atomic<bool> is_stopped_{false};
   HostCache host_cache_{HostCache::Origin::kSystem};

@@ -148,6 +148,15 @@ def test_a_file_gets_its_own_neighbours_as_they_are_now(tmp_path):
             assert od.ops.beside.add(np.arange(1)).tolist() == [value]
 
 
+def test_a_native_plugin_beside_a_file_hides_no_module(python, build_dir, tmp_path):
+    (folder := tmp_path / "plugins").mkdir()
+    for name in ("colorsys", "helper"):
+        (folder / f"{name}.so").write_bytes((build_dir / "plugins/random.so").read_bytes())
+    (folder / "helper.py").write_text("VALUE = 7")
+    (folder / "mine.py").write_text("import colorsys, helper\nprint(colorsys.ONE_THIRD, helper.VALUE)")
+    assert python("od.load('plugins/mine.py')") == f"{1 / 3} 7"
+
+
 def test_a_file_that_fails_leaves_nothing(tmp_path):
     path = tmp_path / "half.py"
     path.write_text("import opdock\nopdock.python_op(abs, name='half.done')\n1 / 0\n")

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import importlib
+import importlib.machinery
 import importlib.util
 import sys
 import types
@@ -43,6 +44,14 @@ def _sources_in(folder: Path, names: set[str]) -> dict[str, tuple[Path, int]]:
     }
 
 
+def _finder_without_plain_libraries(folder: str) -> importlib.machinery.FileFinder:
+    kinds = importlib.machinery
+    tagged = [suffix for suffix in kinds.EXTENSION_SUFFIXES if suffix != ".so"]
+    return kinds.FileFinder(
+        folder, (kinds.ExtensionFileLoader, tagged), (kinds.SourceFileLoader, kinds.SOURCE_SUFFIXES)
+    )
+
+
 @contextlib.contextmanager
 def _beside(file: Path) -> Iterator[None]:
     """Lets the file import its neighbours: never another folder's, or older code of its own."""
@@ -55,15 +64,19 @@ def _beside(file: Path) -> Iterator[None]:
         yield
         return
     known, wrote_none = set(sys.modules), sys.dont_write_bytecode
-    sys.path.insert(0, str(file.parent))
+    # A plain .so is more likely a native plugin, such as random.so, than a module. So the folder
+    # comes first for all other modules, and last for those.
+    first, last = str(file.parent), f"{file.parent}/"
+    sys.path_importer_cache[first] = _finder_without_plain_libraries(first)
+    sys.path[:] = [first, *sys.path, last]
     sys.dont_write_bytecode = True  # a cached .pyc can miss a change made within the same second
     importlib.invalidate_caches()
     try:
         yield
     finally:
         sys.dont_write_bytecode = wrote_none
-        with contextlib.suppress(ValueError):
-            sys.path.remove(str(file.parent))
+        sys.path[:] = [entry for entry in sys.path if entry not in (first, last)]
+        sys.path_importer_cache.pop(first, None)
         _imported.append(_Imported(file, _sources_in(file.parent, set(sys.modules) - known)))
 
 
