@@ -77,14 +77,17 @@ class Dataset final : public IndexedSource {
   [[nodiscard]] std::vector<Sample> fetch(std::span<const int64_t> indices,
                                           const ShardOrder& order) override {
     Request request(indices, order);
+    // The reader of the next batches must not overtake a runner that waits for substitutes.
+    std::unique_lock next_in_line(line_);
     const std::scoped_lock lock(mutex_);
+    next_in_line.unlock();
     const od_status status = desc_.get(desc_.data, &request);
     return std::move(request).finish(status);
   }
 
  private:
   const od_dataset_desc desc_;
-  std::mutex mutex_;
+  std::mutex line_, mutex_;
 };
 
 }  // namespace
