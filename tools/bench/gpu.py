@@ -97,4 +97,8 @@ def rows(with_peers: bool, wanted: Callable[[str], bool]) -> Iterator[Row]:
         for odd in others:
             other = make(*odd)
             awkward = measure(f"  {'x'.join(map(str, odd))}", other, {})
-            yield keeps_rate(awkward, usual, other.input_bytes() / case.input_bytes())
+            if target:
+                share, least = awkward.peers["a plain copy"] / awkward.ours, 0.75 * target
+                yield awkward.judge(f"{share:.0%} of a copy", f"{least:.0%}", share >= least)
+            else:
+                yield keeps_rate(awkward, usual, other.input_bytes() / case.input_bytes())

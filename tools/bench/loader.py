@@ -20,8 +20,8 @@ import opdock as od
 import photos
 import recipes
 import sources
-from epochs import batch_ms, epoch_of, reaches
-from loader_peers import BATCH, MEAN, SIZE, STD, Files
+from epochs import batch_ms, batch_ms_in_turns, epoch_of, reaches
+from loader_peers import BATCH, MEAN, SIZE, STD, Epoch, Files
 from report import Row
 
 EPOCHS_FOR_MEMORY = 100
@@ -141,20 +141,17 @@ def with_bad_files(files: Files, cut: Path, device: str, source: Callable[[Files
     cut.write_bytes(whole[: len(whole) // 2])
     mixed = [(str(cut), 0) if at % 100 == 0 else file for at, file in enumerate(files)]
 
-    def epoch_ms(some: Files) -> float:
+    def epoch_over(some: Files) -> Epoch:
         loader = od.Loader(
             source(some), od.trace(train), BATCH, device=device, shuffle=True, on_error="skip"
         )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", od.OpdockWarning)
-            return batch_ms(lambda: sum(1 for _ in loader))
+        return lambda: sum(1 for _ in loader)
 
-    row = Row(
-        "Loader",
-        f"{device}, 1% bad files in a {source.__name__}",
-        epoch_ms(mixed),
-        peers={"good files": epoch_ms(files)},
-    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", od.OpdockWarning)
+        bad, good = batch_ms_in_turns(epoch_over(mixed), epoch_over(files))
+    name = f"{device}, 1% bad files in a {source.__name__}"
+    row = Row("Loader", name, bad, peers={"good files": good})
     kept = row.peers["good files"] / row.ours
     return row.judge(f"{kept:.0%} of the rate", "90%", kept >= 0.9)
 

@@ -17,6 +17,9 @@ class Median(float):
         median.least, median.most = min(scaled), max(scaled)
         return median
 
+    def __getnewargs__(self) -> tuple[list[float]]:  # type: ignore[override]
+        return ([self.least, float(self), self.most],)
+
 
 def range_of(time: float) -> list[float]:
     """Empty for a figure that is no median."""
