@@ -153,7 +153,9 @@ def test_a_native_plugin_beside_a_file_hides_no_module(python, build_dir, tmp_pa
     for name in ("colorsys", "helper"):
         (folder / f"{name}.so").write_bytes((build_dir / "plugins/random.so").read_bytes())
     (folder / "helper.py").write_text("VALUE = 7")
-    (folder / "mine.py").write_text("import colorsys, helper\nprint(colorsys.ONE_THIRD, helper.VALUE)")
+    (folder / "mine.py").write_text(
+        "import colorsys, helper\nprint(colorsys.ONE_THIRD, helper.VALUE)"
+    )
     assert python("od.load('plugins/mine.py')") == f"{1 / 3} 7"
 
 
