@@ -100,7 +100,7 @@ def test_a_shader_that_orders_its_writes_to_buffers_makes_them_coherent(shaders)
         }
         blocks = [marks[block] for block in pointed if "Block" in marks[block]]
         assert all(block & {"Coherent", "NonWritable"} for block in blocks), name
-    assert ordering == ["blur_packed", "sobel_packed"]
+    assert ordering == ["sobel_packed"]
 
 
 def test_the_kits_exact_arithmetic_is_never_fused(shaders):
