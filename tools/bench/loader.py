@@ -149,7 +149,7 @@ def with_bad_files(files: Files, cut: Path, device: str, source: Callable[[Files
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", od.OpdockWarning)
-        bad, good = batch_ms_in_turns(epoch_over(mixed), epoch_over(files))
+        bad, good = batch_ms_in_turns(epoch_over(mixed), epoch_over(files), rounds=9, seconds=20)
     name = f"{device}, 1% bad files in a {source.__name__}"
     row = Row("Loader", name, bad, peers={"good files": good})
     kept = row.peers["good files"] / row.ours
