@@ -12,8 +12,7 @@ void check_dtype(DLDataType dtype) {
 }
 
 TensorPtr tensor_of(const Shape& shape, std::span<const Number> numbers) {
-  Queues none(nullptr, thread_blocks());
-  const TensorPtr tensor = make_tensor(none, host_device(), shape);
+  const TensorPtr tensor = make_host_tensor(shape);
   const int64_t item = item_size(shape.dtype);
   for (int64_t at = 0; at < std::ssize(numbers); ++at) {
     write_number(shape.dtype, numbers[at], View(tensor->get()).data() + at * item);

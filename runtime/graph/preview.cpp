@@ -93,10 +93,8 @@ TensorPtr draw(const std::vector<Picture>& pictures, int runs) {
   for (std::vector<int64_t>* starts : {&lefts, &tops}) {
     for (int64_t sum = 0; int64_t& start : *starts) start = sum += start + kGap;
   }
-  Queues none(nullptr, thread_blocks());
   TensorPtr sheet =
-      make_tensor(none, host_device(),
-                  checked_shape(Shape(dtype_of<uint8_t>(), {tops.back(), lefts.back(), 3})));
+      make_host_tensor(checked_shape(Shape(dtype_of<uint8_t>(), {tops.back(), lefts.back(), 3})));
   auto* const levels = View(sheet->get()).data<uint8_t>();
   std::memset(levels, 255, sheet->info().bytes);
   for (int64_t at = 0; at < count; ++at) {

@@ -8,10 +8,7 @@ TensorPtr FileMemory::take(int64_t bytes) {
   constexpr int64_t kBlockBytes = int64_t{4} << 20, kAlignment = 64;
   if (room_.fetch_sub(bytes) <= 0) return nullptr;
   const Shape shape(dtype_of<uint8_t>(), {bytes});
-  if (device_ == nullptr) {
-    Queues none(nullptr, thread_blocks());
-    return make_tensor(none, host_device(), shape);
-  }
+  if (device_ == nullptr) return make_host_tensor(shape);
   Pool& pool = device_->pool(Memory::kPinned);
   if (bytes > kBlockBytes / 4)
     return std::make_unique<Tensor>(pool.allocate(bytes, 0), 0, shape, host_device().id());

@@ -12,11 +12,6 @@
 namespace od::rt {
 namespace {
 
-TensorPtr on_host(const Shape& shape) {
-  Queues none(nullptr, thread_blocks());
-  return make_tensor(none, host_device(), shape);
-}
-
 std::span<char> bytes_of(const Tensor& tensor) {
   const View view(tensor.get());
   return {view.data<char>(), static_cast<size_t>(view.size())};
@@ -54,7 +49,7 @@ class FieldReader {
   void read(Field& field) {
     if (!field.path.empty()) read_file(field);
     if (field.kind != Field::kInteger) return;
-    TensorPtr number = on_host({dtype_of<int64_t>(), {}});
+    TensorPtr number = make_host_tensor({dtype_of<int64_t>(), {}});
     *View(number->get()).data<int64_t>() = field.integer;
     field = {.tensor = std::move(number)};
   }
@@ -64,8 +59,9 @@ class FieldReader {
     const File& file = open(field.path);
     if (field.member.empty()) field.bytes = size_;
     if (field.offset + field.bytes > size_) fail(OD_ERROR_IO, "the archive has shrunk");
-    TensorPtr tensor = field.kind == OD_FIELD_ARRAY ? memory_.take(field.bytes)
-                                                    : on_host({dtype_of<uint8_t>(), {field.bytes}});
+    TensorPtr tensor = field.kind == OD_FIELD_ARRAY
+                           ? memory_.take(field.bytes)
+                           : make_host_tensor({dtype_of<uint8_t>(), {field.bytes}});
     if (!tensor) {
       platform::will_read(file.descriptor(), field.offset, field.bytes);
       return;
@@ -101,7 +97,7 @@ class FieldReader {
 }  // namespace
 
 Field Field::of_text(std::string_view text) {
-  Field field{OD_FIELD_TEXT, on_host({dtype_of<uint8_t>(), {std::ssize(text)}})};
+  Field field{OD_FIELD_TEXT, make_host_tensor({dtype_of<uint8_t>(), {std::ssize(text)}})};
   std::ranges::copy(text, bytes_of(*field.tensor).begin());
   return field;
 }

@@ -15,9 +15,7 @@ bool is_jpeg_without_end(View file) {
 
 // The decoder checks all of a file, whatever part of it is asked for.
 void decode_one_pixel(Prepared& decoder, const od_tensor* file) {
-  Queues none(nullptr, thread_blocks());
-  const TensorPtr box =
-      make_tensor(none, host_device(), {dtype_of<int32_t>(), std::array<int64_t, 1>{4}});
+  const TensorPtr box = make_host_tensor({dtype_of<int32_t>(), std::array<int64_t, 1>{4}});
   std::ranges::copy(std::array{0, 0, 1, 1}, View(box->get()).data<int32_t>());
   const std::array<const od_tensor*, 2> inputs{file, box->get()};
   od_tensor* pixel = nullptr;

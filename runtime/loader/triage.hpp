@@ -23,7 +23,7 @@ class Triage {
  private:
   const Definition::Node* decoder_ = nullptr;  // which every sample reaches
   size_t field_ = 0;
-  // Some cameras never write an end marker. Their files are not all decoded twice.
+  // A file may decode without an end marker. A dataset of such files is not all decoded twice.
   std::atomic<int> false_alarms_left_{64};
 };
 

@@ -173,6 +173,11 @@ TensorPtr make_tensor(Queues& queues, Device& device, const Shape& shape, Memory
                                   where);
 }
 
+TensorPtr make_host_tensor(const Shape& shape) {
+  Queues none(nullptr, thread_blocks());
+  return make_tensor(none, host_device(), shape);
+}
+
 const char* try_operand(const od_tensor* tensor, Operand& operand,
                         std::pmr::memory_resource& memory, bool needs_data) {
   if (tensor->version.major != DLPACK_MAJOR_VERSION) return kOtherVersion;

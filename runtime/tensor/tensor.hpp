@@ -93,6 +93,7 @@ std::string describe(const Shape& shape);
 Ref<Storage> allocate_storage(Queues& queues, Device& device, Memory kind, int64_t bytes);
 TensorPtr make_tensor(Queues& queues, Device& device, const Shape& shape,
                       Memory kind = Memory::kDevice);
+TensorPtr make_host_tensor(const Shape& shape);
 
 // Checks any tensor. Returns what is wrong with it, or nullptr. If the tensor is not plain, the
 // operand points into `memory`.
