@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -108,28 +107,28 @@ int64_t cgroup_quota() {
   return least;
 }
 
-}  // namespace
-
-Cores process_cores() noexcept {
+cpu_set_t process_cores() noexcept {
   cpu_set_t own{}, main{};
   (void)sched_getaffinity(0, sizeof(own), &own);
   (void)sched_getaffinity(getpid(), sizeof(main), &main);
   undo_openmp_binding(main);
   CPU_OR(&own, &own, &main);
-  return std::bit_cast<Cores>(own);
+  return own;
 }
 
+}  // namespace
+
 int64_t usable_cores() noexcept {
-  const auto cores = std::bit_cast<cpu_set_t>(process_cores());
+  const cpu_set_t cores = process_cores();
   const int64_t count =
       CPU_COUNT(&cores) > 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
   return std::max<int64_t>(std::min(count, cgroup_quota()), 1);
 }
 
-void set_up_thread(const char* name, const Cores& cores) noexcept {
-  const auto set = std::bit_cast<cpu_set_t>(cores);
-  (void)sched_setaffinity(0, sizeof(set), &set);
-  pthread_setname_np(pthread_self(), name);
+void set_up_thread(pthread_t thread, const char* name) noexcept {
+  const cpu_set_t cores = process_cores();
+  (void)pthread_setaffinity_np(thread, sizeof(cores), &cores);
+  (void)pthread_setname_np(thread, name);
 }
 
 }  // namespace od::platform

@@ -1,6 +1,7 @@
 // What opdock needs of the operating system beyond POSIX. A port defines these, in one file.
 #pragma once
 
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -14,17 +15,12 @@ namespace od::platform {
 
 // ---- Processors and threads ----
 
-// A set of processors, in the system's own form.
-using Cores = std::array<uint64_t, 16>;
-
-// Those of the whole process, where the calling thread may be bound to fewer.
-Cores process_cores() noexcept;
-
-// How many threads keep those busy within the process's quota. At least 1.
+// How many threads keep the process's processors busy within its quota. At least 1. The calling
+// thread may be bound to fewer.
 int64_t usable_cores() noexcept;
 
-// Lets the calling thread run on `cores`, and names it for debuggers.
-void set_up_thread(const char* name, const Cores& cores) noexcept;
+// Lets a thread that has not ended run on all those processors, and names it for debuggers.
+void set_up_thread(pthread_t thread, const char* name) noexcept;
 
 int64_t thread_id() noexcept;
 bool is_main_thread() noexcept;

@@ -3,6 +3,8 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <memory>
+#include <mutex>
 #include <thread>
 
 #include "platform.hpp"
@@ -23,10 +25,17 @@ std::thread start_thread(const char* name, Body body) {
     ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
     sigset_t before{};
   } const blocked;
-  return std::thread([name, cores = platform::process_cores(), body = std::move(body)] {
-    platform::set_up_thread(name, cores);
+  // A new thread inherits its creator's binding, and would wait for that core to undo it. So the
+  // creator does that, and the gate keeps the thread from ending meanwhile.
+  const auto gate = std::make_shared<std::mutex>();
+  const std::scoped_lock closed(*gate);
+  std::thread thread([gate, body = std::move(body)] {
+    gate->lock();
+    gate->unlock();
     body();
   });
+  platform::set_up_thread(thread.native_handle(), name);
+  return thread;
 }
 
 }  // namespace od::rt
