@@ -60,6 +60,7 @@ foreach name, recipe : fixtures
 endforeach
 
 sources = files(
+  'plugins/codec/jpeg_test.cpp',
   'plugins/core/arithmetic_test.cpp',
   'plugins/core/cast_test.cpp',
   'plugins/core/copy_test.cpp',
@@ -129,6 +130,7 @@ tests = executable(
     test_dep,
     opdock_dep,
     hwy_dep,
+    jpeg_dep,
     have_cuda ? cuda_dep : [],
     vulkan_deps,
     vulkan_loader,

@@ -11,6 +11,11 @@ codec_sources = files(
 # Those that read a file's bytes, which the fuzz targets link too.
 decoder_sources = files(
   'decode/bmp.cpp',
+  'decode/cpu/blocks.cpp',
+  'decode/cpu/codes.cpp',
+  'decode/cpu/colour.cpp',
+  'decode/cpu/decoder.cpp',
+  'decode/cpu/scan.cpp',
   'decode/device/plan.cpp',
   'decode/file.cpp',
   'decode/formats.cpp',
@@ -24,6 +29,7 @@ decoder_sources = files(
 
 jpeg_dep = dependency('libjpeg', include_type: 'system')
 format_deps = [
+  hwy_dep,
   jpeg_dep,
   dependency('libpng', version: '>=1.6', include_type: 'system'),
   dependency('zlib', include_type: 'system'),

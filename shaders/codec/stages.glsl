@@ -9,6 +9,7 @@
 
 #include "codec/index.glsl"
 
+#include "codec/dct.glsl"
 #include "codec/blocks.glsl"
 #include "codec/colour.glsl"
 

@@ -1,8 +1,9 @@
-// The GPU's JPEG decoder beside libjpeg-turbo. Six bytes choose the mode, the box and the
-// alignments, and the rest is the file. What the kernels do not refuse, the host must decode to the
+// opdock's two JPEG decoders beside libjpeg-turbo. Six bytes choose the mode, the box and the
+// alignments, and the rest is the file. What either does not refuse, libjpeg must decode to the
 // same pixels.
 #include <vector>
 
+#include "codec/decode/cpu/decoder.hpp"
 #include "codec/decode/file.hpp"
 #include "jpeg_on_host.hpp"
 #include "target.hpp"
@@ -48,6 +49,32 @@ void compare_headers(Bytes file) {
   }
 }
 
+// Seeds are files that both decoders must take.
+void note_refusal(const char* why) {
+  fuzz::require(std::getenv("OPDOCK_FUZZ_SEEDS") == nullptr, why);
+}
+
+template <class Body>
+void require_good_file(const Body& by_libjpeg) {
+  try {
+    by_libjpeg();
+  } catch (const Error& error) {
+    fuzz::require(false,
+                  text("a decoder refuses a file of which libjpeg says: ", error.what()).c_str());
+  }
+}
+
+void compare_cpu(Bytes file, const SequentialJpeg& found, const Box& part, Pixels pixels) {
+  const auto channels = static_cast<int>(pixel_bytes(found.header, pixels));
+  std::vector<uint8_t> ours(part.height * part.width * channels), expected(ours.size());
+  if (!cpu::decode(found, part, channels, ours.data())) {
+    note_refusal("the CPU's decoder takes the file");
+    return;
+  }
+  require_good_file([&] { kLibjpegAlone.decode_part(file, pixels, part, expected.data()); });
+  fuzz::require(ours == expected, "the CPU's decoder gives libjpeg's pixels");
+}
+
 }  // namespace
 
 void fuzz::test(std::string_view input) {
@@ -67,25 +94,22 @@ void fuzz::test(std::string_view input) {
   const od_tensor box = lent(corners.data(), dtype_of<int32_t>(), four);
   task.part = stored_part(header, &box);
   Shape shape = shape_of(header, task.part, mode);
+  compare_cpu(file, task.file, task.part, mode == Mode::kRgb ? Pixels::kRgb8 : Pixels::kAsStored);
   task.channels = static_cast<int>(shape.dims[2]);
   std::vector<uint8_t> expected(shape.dims[0] * shape.dims[1] * shape.dims[2]);
   const int lead = all[1] / 16 % 4;
   std::vector<uint8_t> found(lead + expected.size(), 0x5A);
   task.pixels = reinterpret_cast<uintptr_t>(&found[lead]);
   if (const char* refusal = decode_as_device(task, all[1] % 16)) {
-    // Seeds are files that the kernels must take.
-    require(std::getenv("OPDOCK_FUZZ_SEEDS") == nullptr, refusal);
+    note_refusal(refusal);
     return;
   }
 
   const od_tensor data = lent(file.data(), dtype_of<uint8_t>(), length);
   const od_tensor image = lent(nullptr, shape.dtype, {shape.dims, 3});
-  try {
-    File(&data).decode(mode, true, &box, &image, expected.data());
-  } catch (const Error& error) {
-    require(false,
-            text("the kernels refuse a file of which the host says: ", error.what()).c_str());
-  }
+  File reference(&data);
+  reference.format = &kLibjpegAlone;
+  require_good_file([&] { reference.decode(mode, true, &box, &image, expected.data()); });
   expected.insert(expected.begin(), lead, 0x5A);
-  require(found == expected, "both give the same pixels");
+  require(found == expected, "the GPU's decoder gives libjpeg's pixels");
 }

@@ -75,7 +75,7 @@ def tensors():
 
 
 def jpegs():
-    """Each is taken by the GPU's decoder. One has several groups of pieces."""
+    """Each is taken by the CPU's decoder and the GPU's. One has several groups of pieces."""
     rng = np.random.default_rng(0)
     photo = skimage.data.chelsea()
     for number, sampling in enumerate(["444", "422", "440", "420"] * 3):
@@ -130,7 +130,7 @@ SEEDS |= {"jpeg": jpegs, "image": images, "tar": archives}
 
 
 @pytest.mark.slow
-def test_the_gpus_jpeg_decoder_takes_its_seeds_under_the_sanitizers(tmp_path, rocket):
+def test_the_jpeg_decoders_take_their_seeds_under_the_sanitizers(tmp_path, rocket):
     seeds = [*jpegs(), bytes(6) + rocket.read_bytes(), b"\1\x27bad!" + rocket.read_bytes()]
     done = run("jpeg", write(seeds, tmp_path), OPDOCK_FUZZ_SEEDS="1")
     assert done.stderr.count("Executed") == len(seeds)

@@ -48,6 +48,9 @@ struct Format {
 // Each but JPEG, PNG and BMP is a feature of the build.
 extern const Format kJpeg, kPng, kBmp, kWebp, kGif, kTiff, kAvif;
 
+// What opdock's own JPEG decoders must agree with.
+extern const Format kLibjpegAlone;
+
 // By the first bytes. Throws unless they are those of a format that was built.
 const Format& format_of(Bytes file);
 

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <memory>
 
+#include "codec/decode/cpu/decoder.hpp"
 #include "codec/decode/jpeg_reader.hpp"
 #include "codec/decode/orientation.hpp"
 #include "codec/decode/rows.hpp"
@@ -102,6 +103,22 @@ bool decode_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
   return true;
 }
 
+// Without a part, the whole.
+bool decode_ordinary(Bytes file, Pixels pixels, const Box* part, uint8_t* to) {
+  SequentialJpeg found{};
+  return read_sequential(file, false, found) == nullptr &&
+         cpu::decode(found, part != nullptr ? *part : found.header.whole(),
+                     static_cast<int>(pixel_bytes(found.header, pixels)), to);
+}
+
+void decode_any(Bytes file, Pixels pixels, uint8_t* to) {
+  if (!decode_ordinary(file, pixels, nullptr, to)) decode(file, pixels, to);
+}
+
+bool decode_any_part(Bytes file, Pixels pixels, const Box& part, uint8_t* to) {
+  return decode_ordinary(file, pixels, &part, to) || decode_part(file, pixels, part, to);
+}
+
 }  // namespace
 
 boolean JpegReader::on_metadata(j_decompress_ptr codec) {
@@ -123,6 +140,7 @@ Header JpegReader::header() const {
           has_colour,        metadata_.orientation()};
 }
 
-const Format kJpeg{"a JPEG", read_header, decode, decode_part, peek_jpeg};
+const Format kJpeg{"a JPEG", read_header, decode_any, decode_any_part, peek_jpeg};
+const Format kLibjpegAlone{"a JPEG", read_header, decode, decode_part};
 
 }  // namespace od::codec

@@ -28,6 +28,12 @@ std::optional<Header> peek_jpeg(Bytes file, bool wants_orientation);
 // file.
 struct SequentialJpeg {
   struct Component {
+    // The quantiser's, in zigzag order.
+    [[nodiscard]] int step_at(size_t place) const {
+      return quantiser.size() == 64 ? quantiser[place]
+                                    : quantiser[2 * place] << 8 | quantiser[2 * place + 1];
+    }
+
     int wide, tall;              // its blocks in an MCU: 1 or 2 each way
     Bytes quantiser;             // 64 numbers of one or two bytes
     std::array<Bytes, 2> codes;  // for DC and AC: 16 counts, and the symbols

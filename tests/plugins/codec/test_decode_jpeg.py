@@ -3,10 +3,14 @@
 import struct
 
 import cv2
+import jpeg_writer
 import numpy as np
 import pytest
+from jpeg_samples import damaged, encode, of_any_tables, outcomes, random_file
 from numpy.testing import assert_array_equal
 from PIL import Image
+
+import opdock as od
 
 
 @pytest.mark.parametrize("progressive", [False, True])
@@ -35,6 +39,34 @@ def test_colour_spaces(opdock, check_against_pillow, saved, rng, mode, progressi
 @pytest.mark.parametrize("size", [(1, 1), (2, 33), (33, 1), (17, 17)])
 def test_small_sizes(check_against_pillow, saved, photo, size):
     check_against_pillow(saved(photo.resize(size), "JPEG"))
+
+
+@pytest.mark.parametrize("tables", [1, 2, 3])
+def test_any_tables_and_factors(pillow, rng, tables):
+    for file in of_any_tables(rng, tables):
+        assert_array_equal(od.ops.codec.decode(file).numpy(), pillow(file), strict=True)
+
+
+@pytest.mark.parametrize("scale", [2, 5, 10, 50])
+def test_coefficients_that_no_pixels_give(pillow, rng, scale):
+    file = jpeg_writer.write(rng, 40, 200, [(1, 1)], scale=scale)
+    assert_array_equal(od.ops.codec.decode(file).numpy(), pillow(file), strict=True)
+
+
+@pytest.mark.parametrize("size", [(1, 65500), (65500, 1)])
+def test_the_longest_sides(pillow, rng, size):
+    file = encode(rng.integers(0, 256, (*size, 3), np.uint8), "420")
+    assert_array_equal(od.ops.codec.decode(file).numpy(), pillow(file), strict=True)
+
+
+def test_a_damaged_file_is_refused_or_has_pillows_pixels(pillow, landscape, rng):
+    files = [damaged(rng, random_file(rng, landscape, 60)) for _ in range(1000)]
+    # Pillow waits for the marker at the end.
+    files = [file for file in files if file.endswith(b"\xff\xd9")]
+    taken = {at: got for at, got in outcomes(files, "cpu").items() if isinstance(got, bytes)}
+    assert 0.2 < len(taken) / len(files) < 0.8
+    for at, got in taken.items():
+        assert got == pillow(files[at]).tobytes(), at
 
 
 def test_whole_photograph(check_against_pillow, rocket):

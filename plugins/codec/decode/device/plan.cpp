@@ -4,6 +4,7 @@
 #include <cstring>
 #include <opdock/cpp/indexer.hpp>
 
+#include "codec/decode/jpeg_sampling.hpp"
 #include "codec/decode/orientation.hpp"
 #include "opdock/kit/shared.hpp"
 
@@ -71,26 +72,14 @@ void describe_output(const Task& task, Image& image) {
   image.down = walk.down;
   image.right = walk.right;
   if (!header.has_colour) return;
-  const auto& [luma, chroma, alike] = task.file.components;
-  image.x_shift = luma.wide - chroma.wide;
-  image.y_shift = luma.tall - chroma.tall;
-  image.last_x = (header.width - 1) >> image.x_shift;
-  image.last_y = (header.height - 1) >> image.y_shift;
-  // libjpeg only repeats the samples of a plane that is subsampled to one or two columns.
-  if (image.x_shift != 0 && image.last_x < 2) return;
-  image.x_reach = image.x_shift;
-  image.y_reach = image.y_shift;
+  const auto [across, down] = Sampling(task.file, 1);
+  image.x_shift = across.shift;
+  image.y_shift = down.shift;
+  image.x_reach = across.reach;
+  image.y_reach = down.reach;
+  image.last_x = across.last;
+  image.last_y = down.last;
 }
-
-// The blocks along one axis of a plane that some pixels need.
-struct Blocks {
-  Blocks(int64_t first_pixel, int64_t pixels, uint shift, uint reach, int64_t last_sample)
-      : first(std::max<int64_t>((first_pixel >> shift) - reach, 0) / 8),
-        last(std::min(((first_pixel + pixels - 1) >> shift) + reach, last_sample) / 8) {}
-  [[nodiscard]] int64_t count() const { return last + 1 - first; }
-
-  int64_t first, last;
-};
 
 template <class Take>
 void lay_out_planes(const Task& task, Geometry& geometry, const Take& take) {
@@ -102,12 +91,9 @@ void lay_out_planes(const Task& task, Geometry& geometry, const Take& take) {
     Plane& plane = geometry.planes[at];
     plane.first_needed = image.needed;
     if (at >= image.components) continue;
-    const Blocks across =
-        at == 0 ? Blocks(part.left, part.width, 0, 0, INT64_MAX)
-                : Blocks(part.left, part.width, image.x_shift, image.x_reach, image.last_x);
-    const Blocks down =
-        at == 0 ? Blocks(part.top, part.height, 0, 0, INT64_MAX)
-                : Blocks(part.top, part.height, image.y_shift, image.y_reach, image.last_y);
+    const Sampling sampling(task.file, static_cast<int>(at));
+    const BlockRange across = sampling.across.blocks_for(part.left, part.width);
+    const BlockRange down = sampling.down.blocks_for(part.top, part.height);
     const SequentialJpeg::Component& component = task.file.components[at];
     plane.samples = take(64 * across.count() * down.count());
     plane.left = across.first;
@@ -149,13 +135,11 @@ Geometry lay_out(const Task& task, const Allocator& allocate) {
 
 void copy_tables(const SequentialJpeg& file, Record& record) {
   for (int at = 0; at < file.header.channels; ++at) {
-    const auto& [wide, tall, steps, codes] = file.components[at];
-    for (size_t place = 0; place < 64; ++place) {
-      record.quantisers[at][place] =
-          steps.size() == 64 ? steps[place] : steps[2 * place] << 8 | steps[2 * place + 1];
-    }
+    const SequentialJpeg::Component& component = file.components[at];
+    for (size_t place = 0; place < 64; ++place)
+      record.quantisers[at][place] = component.step_at(place);
     for (int kind = 0; kind < 2; ++kind)
-      std::ranges::copy(codes[kind], record.codes[2 * at + kind].begin());
+      std::ranges::copy(component.codes[kind], record.codes[2 * at + kind].begin());
   }
 }
 
