@@ -80,6 +80,18 @@ struct Picture {
   int64_t height, width, channels, pixel_step, channel_step;
 };
 
+// One run's image, if a batch's result stacks an image for each.
+TensorPtr part_of(const Tensor& stacked, int run, int runs) {
+  const View view = stacked.get();
+  if (view.rank() != 4 || view.shape(0) != runs) return nullptr;
+  DLTensor layout = stacked.get()->dl_tensor;
+  layout.byte_offset += run * view.stride(0) * view.item_size();
+  --layout.ndim;
+  ++layout.shape;
+  ++layout.strides;
+  return std::make_unique<Tensor>(Ref<Storage>(stacked.storage()), layout, 0);
+}
+
 // A run that makes several pictures gets a row. Otherwise the sheet is about square.
 TensorPtr draw(const std::vector<Picture>& pictures, int runs) {
   const int64_t count = std::ssize(pictures);
@@ -135,7 +147,9 @@ TensorPtr preview(const Graph& graph, int count, std::span<const od_tensor* cons
   for (int run = 0; run < count; ++run) {
     for (size_t output = 0; output < definition.outputs.size(); ++output) {
       const od_edge value = definition.outputs[output].value;
-      const TensorPtr& result = results[output * count + run];
+      const TensorPtr result = definition.values[value].is_per_batch
+                                   ? part_of(*results[output * count], run, count)
+                                   : std::move(results[output * count + run]);
       if (!result || definition.values[value].is_host_side || !Picture::is_one(result->get()))
         continue;
       pictures.emplace_back(copy_to(queues, host_device(), result->operand()),
@@ -144,7 +158,7 @@ TensorPtr preview(const Graph& graph, int count, std::span<const od_tensor* cons
   }
   if (pictures.empty()) {
     fail(OD_ERROR_VALUE,
-         "no output of the graph is an image: HW, HWC or CHW, of uint8 or of floats");
+         "no output of the graph is an image: HW, HWC or CHW, or a stack of them, of uint8 or of floats");
   }
   return draw(pictures, count);
 }

@@ -18,7 +18,11 @@ def normalized(x):
     return od.ops.image.normalize(crop(x), mean=od.recipes.MEAN, std=od.recipes.STD, scale=1 / 255)
 
 
-@pytest.mark.parametrize("function", [crop, normalized])
+def stacked(x):
+    return od.ops.core.stack(normalized(x))
+
+
+@pytest.mark.parametrize("function", [crop, normalized, stacked])
 def test_a_sheet_has_the_samples_of_a_batch_with_their_colours(rocket, device, function):
     photo = np.asarray(Image.open(rocket))
     sheet = od.preview(od.trace(function), photo, count=5, seed=3, device=device).numpy()

@@ -46,7 +46,7 @@ def make(v2, text):
     import torch
     from torchvision import tv_tensors
 
-    return eval(f"Compose([{text}])", vars(v2) | vars(tv_tensors) | {"torch": torch})
+    return eval(f"Compose([{text}])", vars(v2) | vars(tv_tensors) | {"torch": torch, "pillow": Image})
 
 
 @pytest.mark.parametrize(
@@ -277,3 +277,17 @@ def test_annotations_that_do_not_fit_their_boxes_are_errors(v2, rng):
             graph(*sample)
         with pytest.raises(od.Error, match=message):
             next(iter(od.Loader([sample], graph)))
+
+
+@pytest.mark.parametrize("before", ["", "PILToTensor(),", "ToImage(),", "ToImage(), ToPureTensor(),"])
+@pytest.mark.parametrize("kind", ["Image", "torch.Tensor", "pillow.Image"])
+def test_a_fill_for_one_kind_of_image_is_for_that_alone(v2, rng, before, kind):
+    transform = make(v2, f"{before} Pad(2, {{{kind}: (1, 2, 3), 'others': 7}})")
+    pixels = rng.integers(0, 256, (5, 6, 3), np.uint8)
+    assert_array_equal(od.from_transform(transform)(pixels), transform(Image.fromarray(pixels)))
+
+
+def test_a_warps_fill_is_that_for_pillows_images(v2, rng):
+    transform = make(v2, "RandomRotation((30, 30), fill={Image: 1, pillow.Image: 2, 'others': 7})")
+    pixels = rng.integers(0, 256, (15, 16, 3), np.uint8)
+    assert_array_equal(od.from_transform(transform)(pixels), transform(Image.fromarray(pixels)))

@@ -7,7 +7,7 @@ from typing import Any
 from . import _colour_steps as colour
 from . import _geometry_steps as geometry
 from ._followers import call, sanitize
-from ._foreign_steps import fill_of, filter_of
+from ._foreign_steps import fill_for, filter_of
 from ._pictures import NotConvertible, Picture, Step, branched, in_turn, sometimes
 
 
@@ -49,7 +49,7 @@ def _zoom_out(t: Any) -> Step:
             "at": picture.draw("uniform", count=2),
         }
         return geometry.window(
-            picture, box, "fill", fill_of(t.fill, picture.dtype == "uint8"), **drawn
+            picture, box, "fill", fill_for(picture, t.fill), **drawn
         )
 
     return sometimes(t.p, run)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._followers import Fill
-from ._pictures import NotConvertible
+from ._pictures import NotConvertible, Picture
 
 _PILLOW_FILTERS = ["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]
 _BORDERS = {
@@ -42,22 +42,33 @@ def entry_for(by_kind: dict[Any, Any], *kinds: str) -> Any:
     return next(own, by_kind.get("others"))
 
 
+def _image_entry(by_kind: dict[Any, Any], picture: Picture) -> Any:
+    """torchvision goes by the image's exact class."""
+    package = "torchvision" if picture.is_tv_image else ("torch" if picture.is_tensor else "PIL")
+    of_package = {
+        key: value
+        for key, value in by_kind.items()
+        if key == "others" or key.__module__.partition(".")[0] == package
+    }
+    return entry_for(of_package, "Image", "Tensor")
+
+
+def fill_for(picture: Picture, fill: Any) -> Fill:
+    """v2 also takes a dict, with a fill for each kind of input."""
+    is_bytes = picture.dtype == "uint8"
+    if not isinstance(fill, dict):
+        return fill_of(fill, is_bytes)
+    made = fill_of(_image_entry(fill, picture), is_bytes)
+    made.mask = fill_of(entry_for(fill, "Mask"), False).mask
+    return made
+
+
 def fill_of(fill: Any, is_bytes: bool = True) -> Fill:
-    """A dict must have the same for Pillow's images and for tensors."""
-    of_mask = entry_for(fill, "Mask") if isinstance(fill, dict) else fill
-    if isinstance(fill, dict):
-        kinds = ("Image", "Tensor")
-        own = [v for key, v in fill.items() if getattr(key, "__name__", None) in kinds]
-        own = own or [fill.get("others")]
-        if any(other != own[0] for other in own):
-            raise NotConvertible(f"its fill is {fill!r}; expected one for all kinds of image")
-        fill = own[0]
     numbers = fill if isinstance(fill, Sequence) and not isinstance(fill, str) else [fill or 0]
     if not all(isinstance(x, int | float) and (0 <= x < 256 or not is_bytes) for x in numbers):
         raise NotConvertible(f"its fill is {fill!r}; expected numbers from 0 to 255")
     made = Fill(int(number) if is_bytes else number for number in numbers)
-    of_mask = of_mask[0] if isinstance(of_mask, Sequence) and len(of_mask) == 1 else of_mask
-    made.mask = of_mask if isinstance(of_mask, int | float) else 0
+    made.mask = numbers[0] if len(numbers) == 1 else 0
     return made
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from . import _colour_steps as colour
 from . import _detection_steps as detection
 from . import _geometry_steps as geometry
-from ._foreign_steps import border_of, entry_for, fill_of, filter_of, pair_of
+from ._foreign_steps import border_of, entry_for, fill_for, filter_of, pair_of
 from ._mixing import Mixing
 from ._pictures import NotConvertible, Picture, Step, call, in_turn, one_of, shuffled, sometimes
 from ._torchvision_policies import Operations
@@ -71,7 +72,7 @@ def _sides(padding: Any) -> list[int]:
 
 def _pad(t: Any) -> Step:
     def run(picture: Picture) -> Picture:
-        fill = fill_of(t.fill, picture.dtype == "uint8")
+        fill = fill_for(picture, t.fill)
         return geometry.pad(_sides(t.padding), border_of(t.padding_mode), fill)(picture)
 
     return run
@@ -83,7 +84,7 @@ def _random_crop(t: Any) -> Step:
         sides = [sides[at] for at in (0, 2, 1, 3)]
 
     def run(picture: Picture) -> Picture:
-        fill, own = fill_of(t.fill, picture.dtype == "uint8"), sides
+        fill, own = fill_for(picture, t.fill), sides
         # The first version mirrors what it has padded already.
         if min(sides) < 0 or (any(sides) and t.pad_if_needed and not _is_v2(t)):
             picture, own = geometry.pad(sides, border, fill)(picture), [0] * 4
@@ -93,7 +94,8 @@ def _random_crop(t: Any) -> Step:
 
 
 def _warping(t: Any) -> dict[str, Any]:
-    return {"filter": filter_of(t.interpolation), "fill": fill_of(t.fill)}
+    """Only Pillow's images are warped."""
+    return {"filter": filter_of(t.interpolation), "fill": fill_for(Picture(None), t.fill)}
 
 
 def _affine(t: Any) -> Step:
@@ -116,7 +118,7 @@ def _erasing(t: Any) -> Step:
 
 
 def _operations(t: Any, bins: int, is_wide: bool = False) -> Operations:
-    return Operations(bins, filter_of(t.interpolation), fill_of(t.fill), is_wide, _is_v2(t))
+    return Operations(bins, is_wide=is_wide, is_v2=_is_v2(t), **_warping(t))
 
 
 def to_tensor(picture: Picture) -> Picture:
@@ -130,7 +132,7 @@ def _to_pillow(t: Any) -> Step:
             raise NotConvertible(
                 f"it makes mode {t.mode!r} of {picture.dtype}; expected the mode that uint8 has"
             )
-        return replace(picture.plain(), is_tensor=False)
+        return replace(picture.plain(), is_tensor=False, is_tv_image=False)
 
     return run
 
@@ -241,8 +243,8 @@ _STEPS: dict[str, Callable[[Any], Any]] = {
     "CutMix": lambda t: mixing_of([t], [1]),
     "ToTensor": lambda t: colour.to_floats(255),
     "PILToTensor": lambda t: to_tensor,
-    "ToImage": lambda t: to_tensor,
-    "ToPureTensor": lambda t: in_turn([]),
+    "ToImage": lambda t: partial(replace, is_tensor=True, is_tv_image=True),
+    "ToPureTensor": lambda t: partial(replace, is_tv_image=False),
     "Identity": lambda t: in_turn([]),
     "ToPILImage": _to_pillow,
     "ToDtype": lambda t: _to_dtype(t.dtype, t.scale),

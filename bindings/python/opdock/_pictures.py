@@ -30,6 +30,7 @@ class Picture:
     channels: int = 3
     dtype: str = "uint8"
     is_tensor: bool = False  # in the library; otherwise it is a Pillow image
+    is_tv_image: bool = False  # that tensor is one of torchvision's tv_tensors
     is_planar: bool = False  # `held` is CHW
     divisor: float | None = None  # `held` is still uint8, and the floats are it over this
     resizing: Resizing | None = None  # that `held` has yet to go through
@@ -151,7 +152,8 @@ def branched(picture: Picture, index: Any, steps: Sequence[Step | None], *values
     branches = [passing if step is None else branch_for(step) for step in steps]
     results = switch(index, branches, start.held, *values)
     held, *moved = results if start.followers else [results]
-    if len({(end.channels, end.dtype, end.is_tensor, end.box_format) for end in ends}) > 1:
+    kinds = {(e.channels, e.dtype, e.is_tensor, e.is_tv_image, e.box_format) for e in ends}
+    if len(kinds) > 1:
         raise NotConvertible("its images would differ in their channels or their type")
     heights, widths = zip(*(end.least for end in ends or [start]), strict=True)
     followers = dict(zip(start.followers, moved, strict=True))
