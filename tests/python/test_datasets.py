@@ -259,3 +259,11 @@ def test_a_list_of_files_without_labels_is_indexed_again_in_each_epoch(photos):
         some[0] = file
         (batch,) = loader
         assert batch[0].numpy().tobytes() == Path(file[0]).read_bytes()
+
+
+@pytest.mark.parametrize("label", [0, -(2**63), 2**63 - 1, 2**63, True])
+def test_labels_and_bytes_are_as_numpy_has_them(label):
+    samples = [(b"", label), (b"a\0b", label)]
+    ((files, labels),) = od.Loader(samples, batch_size=2, arrays="numpy")
+    assert [file.tobytes() for file in files] == [b"", b"a\0b"]
+    assert_array_equal(labels, np.asarray([label, label]), strict=True)
