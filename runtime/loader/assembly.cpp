@@ -164,13 +164,14 @@ class Assembly final : GraphInputs {
     }
   }
 
-  // An empty list has no dtype or further axes of its own, so it takes those of the other samples.
+  // An array without rows takes the dtype of the other samples. An empty list, which has no further
+  // axes of its own, takes theirs too.
   void match_empty_lists() {
     for (size_t index = 0; index < draw_.samples[0].fields.size(); ++index) {
       const auto is_empty = [index](const Sample& sample) {
         const Field& field = sample.fields[index];
         return field.tensor && field.path.empty() && field.kind == OD_FIELD_ARRAY &&
-               std::ranges::equal(View(field.tensor->get()).shape(), std::array{0});
+               View(field.tensor->get()).rank() > 0 && View(field.tensor->get()).shape(0) == 0;
       };
       const Field& full = std::ranges::min_element(draw_.samples, {}, is_empty)->fields[index];
       if (!full.tensor || full.kind != OD_FIELD_ARRAY || View(full.tensor->get()).rank() == 0)
@@ -179,9 +180,13 @@ class Assembly final : GraphInputs {
       if (std::exchange(shape.dims[0], 0) == 0) continue;
       for (Sample& sample : draw_.samples) {
         if (!is_empty(sample)) continue;
+        std::shared_ptr<const Tensor>& empty = sample.fields[index].tensor;
+        const View own = empty->get();
+        const Shape matched = own.rank() > 1 ? Shape(shape.dtype, own.shape()) : shape;
+        if (same_shapes(matched, Shape(own))) continue;
         Queues none(nullptr, thread_blocks());
-        sample.fields[index].tensor =
-            make_tensor(none, find_device(full.tensor->info().device), shape);
+        unmatched_.push_back(empty);
+        empty = make_tensor(none, find_device(full.tensor->info().device), matched);
       }
     }
   }
@@ -274,6 +279,8 @@ class Assembly final : GraphInputs {
   std::vector<int64_t> attempts_;
   int64_t replacements_ = 0;
   std::map<int64_t, Sample> skipped_;  // by slot
+  // A graph that is running when a sample is replaced may still read these.
+  std::vector<std::shared_ptr<const Tensor>> unmatched_;
   StageTimes& times_;
 };
 

@@ -291,3 +291,28 @@ def test_a_warps_fill_is_that_for_pillows_images(v2, rng):
     transform = make(v2, "RandomRotation((30, 30), fill={Image: 1, pillow.Image: 2, 'others': 7})")
     pixels = rng.integers(0, 256, (15, 16, 3), np.uint8)
     assert_array_equal(od.from_transform(transform)(pixels), transform(Image.fromarray(pixels)))
+
+
+def test_a_mask_may_be_a_list_of_planes_or_of_none(v2, rng):
+    transform = make(v2, "RandomResizedCrop((8, 9)), SanitizeBoundingBoxes()")
+    graph = od.from_transform(transform, inputs=ALL)
+    image, boxes, labels, mask = annotated(rng.integers(0, 256, (20, 30, 3), np.uint8), rng)
+    some, none = (image, boxes, np.int32(labels), list(mask > 4)), (image[:10], [], [], [])
+    expected = graph(image, boxes, labels, mask > 4, seed=1).mask
+    assert_array_equal(graph(*some, seed=1).mask, expected, strict=True)
+    assert graph(*none).mask.shape == (0, 8, 9)
+    for samples in ([some, none], [none, none]):
+        loaded = next(iter(od.Loader(samples, graph, 2, lists=["mask"])))
+        for masks in (loaded.mask, graph(*map(list, zip(*samples, strict=True))).mask):
+            assert tuple(masks[1].shape) == (0, 8, 9)
+
+
+@pytest.mark.filterwarnings("ignore::opdock.OpdockWarning")
+def test_an_image_without_boxes_outlasts_the_skipping_of_another(v2, rocket):
+    graph = od.from_transform(make(v2, "Resize(8), SanitizeBoundingBoxes()"), True, inputs=ALL[:3])
+    file, boxes = rocket.read_bytes(), np.float32([[0, 0, 300, 300]])
+    samples = [(file, [], []), (file[:5000] + b"\xff\xd9", boxes, [1]), (file, boxes, [2])]
+    loader = od.Loader(samples, graph, 3, on_error="skip", lists=["labels"], arrays="numpy")
+    (batch,) = loader
+    assert [one.tolist() for one in batch.labels] == [samples[at][2] for at in loader.indices]
+    assert len(loader.skipped) == 1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._errors import ArgumentValueError
+from ._values import dtype_name, numpy_dtype
 
 NAMES = ("image", "boxes", "labels", "mask")
 
@@ -22,21 +23,35 @@ def of_sample(name: str, value: Any) -> Any:
             f"the boxes are {form}; expected XYXY. Convert them in the dataset, with "
             "torchvision.ops.box_convert"
         )
-    if name not in ("boxes", "labels") or not isinstance(value, list | tuple):
+    if name == "image" or name not in NAMES or not isinstance(value, list | tuple):
         return value
     try:
         if name == "boxes":
             return numpy.asarray(value, numpy.float64) if value else numpy.zeros((0, 4))
+        if name == "mask":
+            return numpy.asarray(value) if value else numpy.zeros((0, 0, 0), numpy.uint8)
         return numpy.asarray(value, None if value else numpy.int64)
     except (TypeError, ValueError):
         return value  # the call then says what is wrong, and in which sample
+
+
+def _of_batch(name: str, given: Sequence[Any]) -> list[Any]:
+    """An empty list takes the dtype of the other samples, as it does in a loader."""
+    values = [of_sample(name, one) for one in given]
+    lacks = [name in NAMES[1:] and isinstance(one, list | tuple) and not one for one in given]
+    others = (value for value, is_empty in zip(values, lacks, strict=True) if not is_empty)
+    dtype = dtype_name(getattr(next(others, None), "dtype", None)) if any(lacks) else None
+    return [
+        value.astype(numpy_dtype(dtype)) if is_empty and dtype else value
+        for value, is_empty in zip(values, lacks, strict=True)
+    ]
 
 
 def of_call(names: Sequence[str], values: Sequence[Any]) -> tuple[Any, ...]:
     """The image tells whether a list is a batch."""
     is_batch = isinstance(values[names.index("image")], list | tuple)
     return tuple(
-        [of_sample(name, one) for one in value]
+        _of_batch(name, value)
         if is_batch and isinstance(value, list | tuple)
         else of_sample(name, value)
         for name, value in zip(names, values, strict=True)
