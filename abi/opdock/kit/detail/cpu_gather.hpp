@@ -7,7 +7,7 @@
 
 namespace od::kit {
 
-constexpr int kStretch = 128;
+constexpr int kStretch = 256;
 
 // Up to kStretch pixels of an output row. For a nearest pixel, only its anchor is set.
 struct Stretch {
