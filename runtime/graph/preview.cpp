@@ -158,7 +158,8 @@ TensorPtr preview(const Graph& graph, int count, std::span<const od_tensor* cons
   }
   if (pictures.empty()) {
     fail(OD_ERROR_VALUE,
-         "no output of the graph is an image: HW, HWC or CHW, or a stack of them, of uint8 or of floats");
+         "no output of the graph is an image: HW, HWC or CHW, or a stack of them, of uint8 or of "
+         "floats");
   }
   return draw(pictures, count);
 }

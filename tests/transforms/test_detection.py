@@ -46,7 +46,9 @@ def make(v2, text):
     import torch
     from torchvision import tv_tensors
 
-    return eval(f"Compose([{text}])", vars(v2) | vars(tv_tensors) | {"torch": torch, "pillow": Image})
+    return eval(
+        f"Compose([{text}])", vars(v2) | vars(tv_tensors) | {"torch": torch, "pillow": Image}
+    )
 
 
 @pytest.mark.parametrize(
@@ -279,7 +281,9 @@ def test_annotations_that_do_not_fit_their_boxes_are_errors(v2, rng):
             next(iter(od.Loader([sample], graph)))
 
 
-@pytest.mark.parametrize("before", ["", "PILToTensor(),", "ToImage(),", "ToImage(), ToPureTensor(),"])
+@pytest.mark.parametrize(
+    "before", ["", "PILToTensor(),", "ToImage(),", "ToImage(), ToPureTensor(),"]
+)
 @pytest.mark.parametrize("kind", ["Image", "torch.Tensor", "pillow.Image"])
 def test_a_fill_for_one_kind_of_image_is_for_that_alone(v2, rng, before, kind):
     transform = make(v2, f"{before} Pad(2, {{{kind}: (1, 2, 3), 'others': 7}})")

@@ -182,7 +182,24 @@ void Array::take(Managed managed) {
   managed_ = std::move(managed);
 }
 
+void Array::open_bytes() {
+  shape_[0] = PyBytes_Size(object_.ptr());
+  strides_[0] = 1;
+  tensor_.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
+  tensor_.dl_tensor = {PyBytes_AsString(object_.ptr()),
+                       kCpu,
+                       1,
+                       dtype_of<uint8_t>(),
+                       shape_.data(),
+                       strides_.data(),
+                       0};
+}
+
 void Array::open_other(Use use, od_dtypes dtypes) {
+  if (PyBytes_CheckExact(object_.ptr()) != 0) {
+    open_bytes();
+    return;
+  }
   if (nb::hasattr(object_, "__dlpack__")) {
     open_dunder();
     return;

@@ -48,6 +48,7 @@ class Array {
   void open_numpy(Use use);
   void open_exchange(Use use);
   void open_dunder();
+  void open_bytes();
   void open_other(Use use, od_dtypes dtypes);
   void export_with(nb::handle stream, nb::handle device, nb::handle copy);
   void export_managed();

@@ -63,7 +63,7 @@ class Lent {
   // `item` is a list of (kind, value).
   void fill(nb::object item, od_sample& sample) {
     arrays_.clear();
-    plain_.clear();
+    labels_.clear();
     fields_.clear();
     kinds_.clear();
     item_ = std::move(item);
@@ -82,28 +82,20 @@ class Lent {
   }
 
  private:
-  // The bytes of a path or a file, or one label.
-  struct Plain {
+  struct Label {
+    int64_t value;
     od_tensor tensor;
-    int64_t number;  // the length, or the label
   };
 
-  // By way of NumPy, these would take longer than a GPU does to decode the sample.
-  bool open_plain(nb::handle field) {
-    const bool is_bytes = PyBytes_CheckExact(field.ptr()) != 0;
-    int64_t number = is_bytes ? PyBytes_Size(field.ptr()) : 0;
-    if (!is_bytes && (PyLong_CheckExact(field.ptr()) == 0 || !nb::try_cast(field, number))) return false;
-    Plain& plain = plain_.emplace_back(Plain{{}, number});
-    plain.tensor.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
-    plain.tensor.flags = DLPACK_FLAG_BITMASK_READ_ONLY;
-    plain.tensor.dl_tensor = is_bytes ? DLTensor{PyBytes_AsString(field.ptr()), kCpu, 1, dtype_of<uint8_t>(), &plain.number, nullptr, 0}
-                                      : DLTensor{&plain.number, kCpu, 0, dtype_of<int64_t>(), nullptr, nullptr, 0};
-    fields_.push_back(&plain.tensor);
-    return true;
-  }
-
   void open(nb::handle field) {
-    if (open_plain(field)) return;
+    // By way of NumPy, a label would take longer than a GPU does to decode its sample.
+    if (int64_t value = 0; PyLong_CheckExact(field.ptr()) != 0 && nb::try_cast(field, value)) {
+      Label& label = labels_.emplace_back(Label{value, {}});
+      label.tensor.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+      label.tensor.dl_tensor = {&label.value, kCpu, 0, dtype_of<int64_t>(), nullptr, nullptr, 0};
+      fields_.push_back(&label.tensor);
+      return;
+    }
     Array& array = arrays_.emplace_back();
     array.open(field, Array::Use::kRead);
     if (array.waits()) array.open_on(stream_on(array.device(), nullptr));
@@ -113,7 +105,7 @@ class Lent {
 
   nb::object item_;
   std::deque<Array> arrays_;
-  std::deque<Plain> plain_;
+  std::deque<Label> labels_;
   std::vector<const od_tensor*> fields_;
   std::vector<int32_t> kinds_;
 };

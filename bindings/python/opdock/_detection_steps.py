@@ -48,9 +48,7 @@ def _zoom_out(t: Any) -> Step:
             "r": geometry.uniform(picture, t.side_range),
             "at": picture.draw("uniform", count=2),
         }
-        return geometry.window(
-            picture, box, "fill", fill_for(picture, t.fill), **drawn
-        )
+        return geometry.window(picture, box, "fill", fill_for(picture, t.fill), **drawn)
 
     return sometimes(t.p, run)
 

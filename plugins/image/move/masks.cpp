@@ -12,7 +12,8 @@ Shape planes_shape(Input x, Input image, Input boxes) {
   check_image(image);
   const Images whole(image);
   const std::array size{whole.height, whole.width};
-  const bool has_several = x.rank() == 3 && (x.shape(0) == 0 || std::ranges::equal(x.shape().last(2), size));
+  const bool has_several =
+      x.rank() == 3 && (x.shape(0) == 0 || std::ranges::equal(x.shape().last(2), size));
   if (has_several && boxes && boxes.rank() == 2 && x.shape(0) != boxes.shape(0))
     fail(OD_ERROR_VALUE, "the mask has ", x.shape(0), " planes, but there are ", boxes.shape(0),
          " boxes; expected a plane for each, or one mask of shape HW");

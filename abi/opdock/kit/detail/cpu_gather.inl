@@ -84,9 +84,12 @@ void copy_pixels(std::byte* to, const Stretch& stretch, const Source& given, uin
   offsets.find<kNearest, kChannels>(stretch, source);
   offsets.fetch_next(source.data, stretch.count);
   const auto pixel_for = [&](int at) {
-    return stretch.x[at] == Stretch::kOutside ? fill : pixel_at(source, stretch.x[at], stretch.y[at]);
+    return stretch.x[at] == Stretch::kOutside ? fill
+                                              : pixel_at(source, stretch.x[at], stretch.y[at]);
   };
-  const auto put = [to](int at, uint pixel) { std::memcpy(to + at * kChannels, &pixel, sizeof pixel); };
+  const auto put = [to](int at, uint pixel) {
+    std::memcpy(to + at * kChannels, &pixel, sizeof pixel);
+  };
   const int spared = std::max(stretch.count - 3 / kChannels, 0);
   offsets.each(
       spared, [put, data = source.data](int at, int offset) { put(at, load_word(data + offset)); },
@@ -108,7 +111,8 @@ class TapRows {
     offsets.fetch_next(source.data, stretch.count);
     const auto near = [this, data = source.data, step = source.row_step](int at, int offset) {
       OD_UNROLLED(row, kSide)
-      std::memcpy(&words_[row][kWords * at], reinterpret_cast<const void*>(data + offset + row * step), 4 * kWords);
+      std::memcpy(&words_[row][kWords * at],
+                  reinterpret_cast<const void*>(data + offset + row * step), 4 * kWords);
     };
     offsets.each(stretch.count, near, [&](int at) {
       OD_UNROLLED(row, kSide) std::memset(&words_[row][kWords * at], 0, 4 * kWords);
@@ -131,8 +135,9 @@ class TapRows {
       const Address from =
           address_of(source, clamp(stretch.x[at] + 1 - kFilter + k % kSide, 0, source.width - 1),
                      clamp(stretch.y[at] + 1 - kFilter + k / kSide, 0, source.height - 1));
-      std::memcpy(reinterpret_cast<std::byte*>(&words_[k / kSide][kWords * at]) + k % kSide * kChannels,
-                  reinterpret_cast<const void*>(from), kChannels);
+      std::memcpy(
+          reinterpret_cast<std::byte*>(&words_[k / kSide][kWords * at]) + k % kSide * kChannels,
+          reinterpret_cast<const void*>(from), kChannels);
     }
   }
 
@@ -155,7 +160,8 @@ void interpolate_pixels(std::byte* to, const Stretch& stretch, const Source& giv
     for (int at = 0, end = count; at < end; ++at) {
       Taps taps;
       OD_UNROLLED(k, kSide * kSide)
-      taps.at[k / kSide * 4 + k % kSide] = premultiplied(rows.tap(at, k / kSide, k % kSide), kChannels);
+      taps.at[k / kSide * 4 + k % kSide] =
+          premultiplied(rows.tap(at, k / kSide, k % kSide), kChannels);
       taps.across = stretch.across[at];
       taps.down = stretch.down[at];
       const Sums sums = sums_of(taps, kFilter, kChannels);
