@@ -1,4 +1,4 @@
-"""JPEG files in memory to whole images on a GPU."""
+"""JPEG files in memory to whole images, on the CPU and on a GPU."""
 
 import importlib.util
 import io
@@ -9,16 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 import opdock as od
 import photos
+from epochs import batch_ms_in_turns
 from report import Median, Row
 
 BATCH = 256
 CALLS_A_ROUND = 12
-SECTION = "Decoding on a GPU"
+SECTION = "Decoding"
 
 
 def call_ms(
@@ -78,6 +80,31 @@ def measure(
     return Row(SECTION, f"{device}, {name}", taken, peers=peers, result=rate)
 
 
+def on_cpu(files: list[bytes], with_peers: bool) -> Row:
+    """A file at a time, which takes one thread on each side."""
+
+    def by_pillow(file: bytes) -> Image.Image:
+        image = Image.open(io.BytesIO(file))
+        image.load()
+        return image
+
+    def each_file(decoder: Callable[[bytes], object]) -> Callable[[], int]:
+        return lambda: sum(1 for _ in map(decoder, files))
+
+    decode = od.op("codec.decode").prepare(orient=False)
+    if not all(np.array_equal(decode(f).numpy(), by_pillow(f).convert("RGB")) for f in files):
+        raise RuntimeError("decoding on the CPU: the result is wrong")
+    peers: dict[str, Callable[[bytes], object]] = {
+        "Pillow": by_pillow,
+        "OpenCV": lambda file: cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR),
+    }
+    decoders = [decode, *peers.values()] if with_peers else [decode]
+    ours, *theirs = batch_ms_in_turns(*map(each_file, decoders), rounds=9, seconds=20)
+    row = Row(SECTION, "cpu, one photograph", ours, peers=dict(zip(peers, theirs, strict=False)))
+    row.result = f"{min(theirs) / ours:.1f}x" if theirs else ""
+    return row
+
+
 def in_batches(files: list[bytes]) -> list[list[bytes]]:
     return [(2 * files)[at : at + BATCH] for at in range(0, len(files), BATCH)]
 
@@ -93,11 +120,12 @@ def has(device: str) -> bool:
 
 def rows(folder: Path | None, with_peers: bool) -> Iterator[Row]:
     devices = [device for device in ("cuda", "vulkan") if has(device)]
+    files = photos.load(folder)
+    print(f"The photographs have {photos.describe(files)}\n")
+    yield on_cpu(files[:BATCH], with_peers)
     if not devices:
         return
-    files, large = photos.load(folder), photos.twelve_megapixels()
-    print(f"The photographs have {photos.describe(files)}\n")
-    mixed = photos.with_a_tenth_progressive(files)
+    large, mixed = photos.twelve_megapixels(), photos.with_a_tenth_progressive(files)
     on_cuda = None
     for device in devices:
         yield measure(f"{BATCH} photographs", in_batches(files), device, with_peers)
