@@ -92,13 +92,14 @@ def on_cpu(files: list[bytes], with_peers: bool) -> Row:
         return lambda: sum(1 for _ in map(decoder, files))
 
     decode = od.op("codec.decode").prepare(orient=False)
-    if not all(np.array_equal(decode(f).numpy(), by_pillow(f).convert("RGB")) for f in files):
-        raise RuntimeError("decoding on the CPU: the result is wrong")
+    for file in files:
+        if not np.array_equal(decode(file).numpy(), np.asarray(by_pillow(file).convert("RGB"))):
+            raise RuntimeError("decoding on the CPU: the result is wrong")
     peers: dict[str, Callable[[bytes], object]] = {
         "Pillow": by_pillow,
         "OpenCV": lambda file: cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR),
     }
-    decoders = [decode, *peers.values()] if with_peers else [decode]
+    decoders: list[Callable[[bytes], object]] = [decode, *(peers.values() if with_peers else ())]
     ours, *theirs = batch_ms_in_turns(*map(each_file, decoders), rounds=9, seconds=20)
     row = Row(SECTION, "cpu, one photograph", ours, peers=dict(zip(peers, theirs, strict=False)))
     row.result = f"{min(theirs) / ours:.1f}x" if theirs else ""
