@@ -9,6 +9,11 @@ from ._values import dtype_name, numpy_dtype
 NAMES = ("image", "boxes", "labels", "mask")
 
 
+def _is_listed(name: str, value: Any) -> bool:
+    """Whether it is an annotation that came as a list, and not as an array."""
+    return name in NAMES[1:] and isinstance(value, list | tuple)
+
+
 def of_sample(name: str, value: Any) -> Any:
     """Lists get one dtype whatever their numbers are, so that all samples of a batch agree."""
     import numpy
@@ -23,7 +28,7 @@ def of_sample(name: str, value: Any) -> Any:
             f"the boxes are {form}; expected XYXY. Convert them in the dataset, with "
             "torchvision.ops.box_convert"
         )
-    if name == "image" or name not in NAMES or not isinstance(value, list | tuple):
+    if not _is_listed(name, value):
         return value
     try:
         if name == "boxes":
@@ -38,7 +43,7 @@ def of_sample(name: str, value: Any) -> Any:
 def _of_batch(name: str, given: Sequence[Any]) -> list[Any]:
     """An empty list takes the dtype of the other samples, as it does in a loader."""
     values = [of_sample(name, one) for one in given]
-    lacks = [name in NAMES[1:] and isinstance(one, list | tuple) and not one for one in given]
+    lacks = [_is_listed(name, one) and not one for one in given]
     others = (value for value, is_empty in zip(values, lacks, strict=True) if not is_empty)
     dtype = dtype_name(getattr(next(others, None), "dtype", None)) if any(lacks) else None
     return [
