@@ -85,6 +85,7 @@ first_party = {
       'image/resize/any.cpp',
       'image/resize/cpu.cpp',
       'image/resize/cpu_dots.cpp',
+      'image/resize/cpu_pairs.cpp',
       'image/resize/cpu_simd.cpp',
       'image/resize/cpu_wide.cpp',
       'image/resize/ops.cpp',

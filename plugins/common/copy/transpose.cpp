@@ -73,8 +73,11 @@ HWY_INLINE void transpose_squares(D d, std::byte* to, int64_t to_pitch, const st
 }
 #endif
 
-// A tile's rows are too short for the processor to fetch ahead by itself.
-template <int kUnit, bool kFetchesAhead>
+// The processor does not fetch ahead by itself: a tile's rows are too short, and a block's are read
+// too many at a time.
+enum class Ahead : uint8_t { kNextRows, kAlongRows };
+
+template <int kUnit, Ahead kFetches>
 void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t from_pitch,
                int64_t rows, int64_t columns) {
   int64_t row = 0;
@@ -83,13 +86,20 @@ void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t f
   constexpr int64_t kSide = 16 / sizeof(T);
   const auto sweep = [&](auto d) HWY_ATTR {
     constexpr auto kRows = static_cast<int64_t>(hn::MaxLanes(decltype(d)()));
-    constexpr int64_t kAhead = std::max<int64_t>(kRows, 8);
+    constexpr int64_t kAhead = std::max<int64_t>(kRows, 8), kAlong = 3 * kCacheLine;
     for (; row + kRows <= rows; row += kRows) {
-      const int64_t ahead = kFetchesAhead ? std::min(kRows, rows - row - kAhead) : 0;
+      const int64_t ahead = kFetches == Ahead::kNextRows ? std::min(kRows, rows - row - kAhead) : 0;
       for (int64_t column = 0; column < columns; column += kSide) {
         const std::byte* source = from + row * from_pitch + column * kUnit;
         for (int64_t k = 0; k < ahead && column * kUnit % kCacheLine < kSide * kUnit; ++k) {
           __builtin_prefetch(source + (kAhead + k) * from_pitch);
+        }
+        if (kFetches == Ahead::kAlongRows && (columns - column) * kUnit > kAlong) {
+          // Four squares pass through a line of the cache, so each fetches for a quarter of the
+          // rows.
+          const std::byte* const quarter = source + column / kSide % 4 * (kRows / 4) * from_pitch;
+          for (int64_t k = 0; k < kRows / 4; ++k)
+            __builtin_prefetch(quarter + k * from_pitch + kAlong);
         }
         transpose_squares<kUnit>(d, to + column * to_pitch + row * kUnit, to_pitch, source,
                                  from_pitch);
@@ -112,7 +122,8 @@ void transpose(std::byte* to, int64_t to_pitch, const std::byte* from, int64_t f
 void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
                      int64_t from_pitch, int64_t rows, int64_t columns) {
   with_constant<1, 2, 4, 8>(unit, [&](auto size) {
-    transpose<decltype(size)::value, false>(to, to_pitch, from, from_pitch, rows, columns);
+    transpose<decltype(size)::value, Ahead::kAlongRows>(to, to_pitch, from, from_pitch, rows,
+                                                        columns);
   });
 }
 
@@ -125,7 +136,7 @@ Corner transpose_corner(int64_t unit, std::byte* to, int64_t to_pitch, const std
     // A load of four units of three bytes reaches into two more.
     const int64_t loadable = kUnit == 3 ? std::max<int64_t>(columns - 2, 0) : columns;
     done = {rows / kSide * kSide, loadable / kSide * kSide};
-    transpose<kUnit, true>(to, to_pitch, from, from_pitch, done.rows, done.columns);
+    transpose<kUnit, Ahead::kNextRows>(to, to_pitch, from, from_pitch, done.rows, done.columns);
   });
   return done;
 }

@@ -8,8 +8,8 @@ namespace od {
 
 constexpr int64_t kCacheLine = 64;
 
-// Transposes `rows` rows of `columns` units of 1, 2, 4 or 8 bytes, which are in the cache. Both
-// counts are multiples of the units in 16 bytes.
+// Transposes `rows` rows of `columns` units of 1, 2, 4 or 8 bytes. Both counts
+// are multiples of the units in 16 bytes.
 void transpose_block(int64_t unit, std::byte* to, int64_t to_pitch, const std::byte* from,
                      int64_t from_pitch, int64_t rows, int64_t columns);
 

@@ -5,6 +5,7 @@
 
 #include "common/copy/transpose.hpp"
 #include "image/resize/cpu_dots.hpp"
+#include "image/resize/cpu_pairs.hpp"
 #include "image/resize/cpu_tiles.hpp"
 
 namespace od::image {
@@ -25,10 +26,11 @@ void transpose(T* to, int64_t to_pitch, const T* from, int64_t from_pitch, int64
 
 // Transposes a tile's input rows in groups, so that the pass across mixes whole vectors, as the
 // pass down does.
-template <class T, class Math>
+template <class T, class Math, class Weights = Recipe<typename Math::Weight>>
 class TileMaker {
  public:
   static Tiles cut(const Axis& across, const Axis& down) {
+    if (sizeof(Between) == 1) return {across, down, 8 * kGroup, 2048, 1 << 18, 1310};
     return {across, down, 4 * kGroup, 1024, 1 << 16, 320};
   }
 
@@ -48,8 +50,14 @@ class TileMaker {
     for (int64_t line = 0; line < std::ssize(tile_.rows.sources); line += kGroup) {
       resize_across(line);
     }
-    mix({done_.get(), pitch_}, Lines<const Between>{between_.get(), pitch_},
-        padded(tile_.columns.count * channels_), tile_.rows.recipe);
+    const Lines<const Between> between{between_.get(), pitch_};
+    const int64_t elements = tile_.columns.count * channels_;
+    if (tile_.normalize == nullptr && elements >= kLineStep) {
+      const Lines<T> rows{reinterpret_cast<T*>(tile_.target(0)),
+                          tile_.region.y.row_step / int64_t{sizeof(T)}};
+      return mix(rows, between, elements, tile_.rows.recipe);
+    }
+    mix({done_.get(), pitch_}, between, padded(elements), tile_.rows.recipe);
     for (int64_t line = 0; line < tile_.rows.count; ++line)
       tile_.write(line, &done_[line * pitch_]);
   }
@@ -87,14 +95,14 @@ class TileMaker {
     transpose(turned_.get() + direct * kGroup, kGroup, staged_.get(), pitch, kGroup, pitch);
   }
 
-  Tile<T, Math> tile_;
+  Tile<T, Math, Weights> tile_;
   int64_t channels_, source_pitch_, pitch_;
   Array<T> staged_, turned_;
   Array<Between> mixed_, between_;
   Array<T> done_;
 };
 
-// For bytes with Pillow's weights, where has_byte_dots().
+// For bytes with Pillow's weights, in the loop of cpu_dots.hpp.
 class DotTileMaker {
  public:
   static Tiles cut(const Axis& across, const Axis& down) {
@@ -166,7 +174,9 @@ void resize_cpu(Call call, std::span<const Region> regions, const Resizing& resi
   if (resizing.is_bytes && resizing.sampling.antialias) {
     make = make_tiles<TileMaker<uint8_t, FixedPoint>>;
 #ifdef __x86_64__
-    if (has_byte_dots()) make = make_tiles<DotTileMaker>;
+    const ByteLoop loop = best_byte_loop();
+    if (loop == ByteLoop::kPairs) make = make_tiles<TileMaker<uint8_t, FixedPoint, PairedRecipe>>;
+    if (loop == ByteLoop::kDots) make = make_tiles<DotTileMaker>;
 #endif
   }
   each_region(call, regions, [&](const Region& region) {

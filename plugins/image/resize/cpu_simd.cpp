@@ -10,13 +10,17 @@ namespace od::image::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Calls step(to, from, taps) for each `span` elements of each output line.
+// Calls step(to, from, taps) for each `span` elements of each output line. The last two may
+// overlap.
 template <class To, class From, class Weight, class Step>
 HWY_INLINE void each_span(Lines<To> to, const From* from, int64_t length, int64_t span,
                           const Recipe<Weight>& recipe, const Step& step) {
   for (size_t line = 0; line < recipe.ends.size(); ++line) {
     const auto taps = recipe.taps_of(line);
-    for (int64_t at = 0; at < length; at += span) step(to.data + at, from + at, taps);
+    for (int64_t next = 0; next < length; next += span) {
+      const int64_t at = std::min(next, length - span);
+      step(to.data + at, from + at, taps);
+    }
     to.data += to.pitch;
   }
 }
@@ -124,11 +128,13 @@ HWY_INLINE void mix_lines(Lines<To> to, Lines<const From> from, int64_t length,
             });
 }
 
-bool has_dots() {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
-  return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni");
+ByteLoop byte_loop() {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  const bool has_dots = HWY_TARGET <= HWY_AVX3 && __builtin_cpu_supports("avx512vbmi") &&
+                        __builtin_cpu_supports("avx512vnni");
+  return has_dots ? ByteLoop::kDots : ByteLoop::kPairs;
 #else
-  return false;
+  return ByteLoop::kPortable;
 #endif
 }
 
@@ -156,9 +162,9 @@ HWY_EXPORT(mix_bytes);
 HWY_EXPORT(mix_from_bytes);
 HWY_EXPORT(mix_to_bytes);
 HWY_EXPORT(mix_floats);
-HWY_EXPORT(has_dots);
+HWY_EXPORT(byte_loop);
 
-bool has_byte_dots() { return HWY_DYNAMIC_DISPATCH(has_dots)(); }
+ByteLoop best_byte_loop() { return HWY_DYNAMIC_DISPATCH(byte_loop)(); }
 
 void mix(Lines<uint8_t> to, Lines<const uint8_t> from, int64_t length,
          const Recipe<int32_t>& recipe) {

@@ -1,4 +1,4 @@
-// The one vector loop of the CPU's resize, which serves both passes.
+// The portable vector loop of the CPU's resize, which serves both passes.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace od::image {
 
-// Lines are a multiple of this many elements long.
+// Lines are at least this many elements long.
 constexpr int64_t kLineStep = 32;
 
 // How each of some output lines is made of input lines.
@@ -19,6 +19,14 @@ struct Recipe {
     Weight weight;
   };
 
+  void clear() {
+    taps.clear();
+    ends.clear();
+  }
+  void add_output(std::span<const Tap> own) {
+    taps.insert(taps.end(), own.begin(), own.end());
+    ends.push_back(static_cast<int32_t>(taps.size()));
+  }
   [[nodiscard]] std::span<const Tap> taps_of(size_t output) const {
     return {taps.data() + (output > 0 ? ends[output - 1] : 0), taps.data() + ends[output]};
   }
@@ -41,7 +49,9 @@ void mix(Lines<float> to, Lines<const uint8_t> from, int64_t length, const Recip
 void mix(Lines<uint8_t> to, Lines<const float> from, int64_t length, const Recipe<float>& recipe);
 void mix(Lines<float> to, Lines<const float> from, int64_t length, const Recipe<float>& recipe);
 
-// Whether DotPasses can run here.
-bool has_byte_dots();
+// The fastest loop for bytes with Pillow's weights that can run here: this file's, that of
+// cpu_pairs.hpp, or that of cpu_dots.hpp.
+enum class ByteLoop : uint8_t { kPortable, kPairs, kDots };
+ByteLoop best_byte_loop();
 
 }  // namespace od::image

@@ -34,32 +34,33 @@ struct TiledAxis {
 };
 
 // The weights of one piece of an axis.
-template <class Math>
+template <class Math, class Weights>
 struct Piece {
   void move_to(const TiledAxis& tiled, int64_t index) {
     if (first == index * tiled.outputs) return;
     first = index * tiled.outputs;
     count = std::min(tiled.outputs, tiled.axis.outputs() - first);
     sources.clear();
-    recipe.taps.clear();
-    recipe.ends.clear();
+    recipe.clear();
     for (int64_t output = first; output < first + count; ++output) {
       const Footprint taken = tiled.axis.footprint(static_cast<int>(output));
       int next = sources.empty() ? taken.first : sources.back() + 1;
       if (tiled.skips) next = std::max(next, taken.first);
       for (; next < taken.first + taken.count; ++next) sources.push_back(next);
       const int line = static_cast<int>(sources.size()) - taken.count;
+      taps.clear();
       for (int tap = 0; tap < taken.count; ++tap) {
         const auto weight = Math::weight_of(tiled.axis.weight(taken, tap));
-        if (weight != 0) recipe.taps.push_back({line + tap, weight});
+        if (weight != 0) taps.push_back({line + tap, weight});
       }
-      recipe.ends.push_back(static_cast<int32_t>(recipe.taps.size()));
+      recipe.add_output(taps);
     }
   }
 
   int64_t first = -1, count = 0;  // of the outputs
   std::vector<int> sources;       // the input that each line of the recipe is
-  Recipe<typename Math::Weight> recipe;
+  Weights recipe;
+  std::vector<typename Weights::Tap> taps;  // of one output
 };
 
 struct Tiles {
@@ -74,7 +75,7 @@ struct Tiles {
 };
 
 // Where a thread is among the tiles of a region.
-template <class T, class Math>
+template <class T, class Math, class Weights = Recipe<typename Math::Weight>>
 struct Tile {
   Tile(const Region& region, const Tiles& tiles, const Resizing& resizing)
       : region(region),
@@ -114,7 +115,7 @@ struct Tile {
   const Tiles& tiles;
   const Resizing& resizing;
   NormalizeRun normalize;
-  Piece<Math> rows, columns;
+  Piece<Math, Weights> rows, columns;
   int64_t image = 0;
 };
 

@@ -102,13 +102,36 @@ KERNEL_TEST("image.resize is right across tiles, and with footprints of any size
       {{300, 1100, 1}, {140, 330}}, {{3, 2, 3}, {131, 333}}, {{2, 9001, 3}, {3, 1}},
       {{9001, 2, 2}, {2, 3}},       {{700, 6, 4}, {5, 40}},  {{150, 260, 3}, {2, 3}},
       {{40, 40, 3}, {40, 17}},      {{40, 40, 3}, {17, 40}}, {{9, 9, 2}, {9, 9}},
-      {{140, 900, 1}, {150, 1400}}};
+      {{140, 900, 1}, {150, 1400}}, {{3, 2300, 2}, {2, 333}}};
   for (const auto& [shape, size] : cases) {
     for (const Method& method : {Method{"bilinear", true, true}, Method{"bicubic", true, true},
                                  Method{"bicubic", true, false}, Method{"bicubic", false, true},
                                  Method{"nearest", true, true}}) {
       check_resize(random, device, method, size[0], size[1], {shape});
     }
+  }
+}
+
+// A kernel may sum the low bits of the weights apart, in a narrow type. A row is white just where
+// the weights have one bit set, or clear, which takes that sum as far as it can go.
+KERNEL_TEST("image.resize is exact where the weights' low bits add up the most") {
+  constexpr int64_t kWidth = 600, kApart = 5, kKinds = 16, kHeight = kApart * kKinds;
+  const Method method{"bicubic", true, true};
+  const od::Prepared resize("image.resize",
+                            od::text("size=", kHeight, ",", kWidth, " filter=bicubic"));
+  for (const int64_t inputs : {1031, 1151, 1249, 2143, 2311, 2477, 4651}) {
+    const Weights weights = weights_of(method, inputs, kWidth);
+    Bytes rows(kHeight * inputs);
+    for (int64_t at = 0; at < kWidth * kKinds; ++at) {
+      const int64_t output = at / kKinds, kind = at % kKinds;
+      for (const auto& [input, weight] : weights[output]) {
+        if ((std::lround(weight * 0x1p22) >> kind / 2 & 1) == kind % 2)
+          rows[(output % kApart * kKinds + kind) * inputs + input] = 255;
+      }
+    }
+    const Picture x{1, kHeight, inputs, 1, {rows.begin(), rows.end()}};
+    CHECK(std::ranges::equal(read_bytes(resize(tensor_of(rows, kU8, {kHeight, inputs}).to(device))),
+                             pass(x, method, false, kWidth).values));
   }
 }
 
