@@ -43,8 +43,9 @@ class Offsets {
   }
 
   // The processor cannot foresee the reads of a turned row. The stretch to the right of this one
-  // probably goes on in its direction, and is made once the band's other rows are.
-  void fetch_next(Address data, int count) const {
+  // probably goes on in its direction, and is made once the band's other rows are. Unless it is
+  // inlined, GCC takes this function to have no effect, and drops its calls.
+  [[gnu::always_inline]] void fetch_next(Address data, int count) const {
     if (end_ - first_ < 2) return;
     const int64_t across = int64_t{offsets_[end_ - 1]} - offsets_[first_];
     const Address next = data + across * count / (end_ - first_);
