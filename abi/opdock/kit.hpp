@@ -48,14 +48,22 @@ inline Op image_op(const char* name, const char* doc) {
       .tolerance(1e-5, 1e-5);
 }
 
-// Takes floats of any shape, and gives the like. Devices differ in their last bits.
-inline Op float_op(const char* name, const char* doc) {
-  return op(name, doc)
-      .input("x")
-      .output("y", like("x"))
-      .tolerance(1e-6, 1e-5)
+// Devices differ in the last bits of floats.
+inline Op with_float_tolerances(Op op) {
+  return op.tolerance(1e-6, 1e-5)
       .tolerance_for(OD_FLOAT16, 1e-6, 1e-3)
       .tolerance_for(OD_BFLOAT16, 1e-6, 8e-3);
+}
+
+// Takes floats of any shape, and gives the like.
+inline Op float_op(const char* name, const char* doc) {
+  return with_float_tolerances(op(name, doc).input("x").output("y", like("x")));
+}
+
+// The backward operator of a float_op with one input.
+inline Op float_backward_op(const char* name, const char* doc) {
+  return with_float_tolerances(
+      op(name, doc).input("dy", like("x")).input("x").output("dx", like("x")));
 }
 
 }  // namespace od::kit

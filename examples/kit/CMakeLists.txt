@@ -10,4 +10,5 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 
 find_package(opdock 1.1 REQUIRED)
-opdock_add_plugin(effects SOURCES plugin.cpp KIT dilate.kit negative.kit ripple.kit shear.kit swiglu.kit)
+opdock_add_plugin(effects SOURCES plugin.cpp
+  KIT dilate.kit negative.kit ripple.kit shear.kit swiglu.kit swish.kit swish_backward.kit)

@@ -114,7 +114,7 @@ def test_the_manual_shows_the_examples_as_they_are():
     shown = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     whole = ["[cv]*_plugin/*", "hosts/*host.*", "imagenet/*graph*.*", "kit/*", "rmsnorm/*.py"]
     files = [file for pattern in whole for file in EXAMPLES.glob(pattern)]
-    assert len(files) == 22
+    assert len(files) == 24
     assert [file.name for file in files if file.read_text() not in shown] == []
 
     # On the pages for plugin authors, all code is lines of a file that the tests build or run.

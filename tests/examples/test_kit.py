@@ -22,6 +22,9 @@ def as_images(function):
 def swiglu(x, up, beta):
     return x / (1 + np.exp(-beta * x)) * up
 
+def swish(x, beta):
+    return swiglu(x, 1, beta)
+
 @as_images
 def negative(x, colours):
     x[..., :colours] = (255 if x.dtype == np.uint8 else 1) - x[..., :colours]
@@ -34,8 +37,21 @@ def dilate(x, colours):
     return x
 """
 
+TRAINING = """
+import jax, numpy as np, opdock as od, torch
 
-def test_each_is_short_and_right_on_each_device(shell, tmp_path, request, rng):
+od.load("build/effects.so")
+x = torch.linspace(-9, 9, 77, requires_grad=True)
+(expected,) = torch.autograd.grad((x * torch.sigmoid(1.7 * x)).square().sum(), x)
+(found,) = torch.autograd.grad(od.torch.op("effects.swish")(x, beta=1.7).square().sum(), x)
+torch.testing.assert_close(found, expected)
+swish = od.jax.op("effects.swish")
+found = jax.grad(lambda x: (swish(x, beta=1.7) ** 2).sum())(x.detach().numpy())
+torch.testing.assert_close(torch.tensor(np.asarray(found)), expected)
+"""
+
+
+def test_each_is_short_and_right_on_each_device(shell, python, tmp_path, request, rng):
     if not shutil.which("cmake"):
         pytest.skip("cmake comes with ./dev test --all")
     assert all(len(path.read_text().splitlines()) < 40 for path in SOURCE.glob("*.kit"))
@@ -45,9 +61,9 @@ def test_each_is_short_and_right_on_each_device(shell, tmp_path, request, rng):
     assert '"effects.ripple"' in shell("opdock info build/effects.so --json --no-load")
 
     (tmp_path / "reference.py").write_text(REFERENCE)
-    check = "opdock check build/effects.so --op effects.swiglu"
+    check = "opdock check build/effects.so --op effects.swiglu --op effects.swish"
     check += " --op effects.negative --op effects.dilate"
-    assert "3 passed" in shell(f"{check} --reference reference.py")
+    assert "4 passed" in shell(f"{check} --reference reference.py")
     np.save(tmp_path / "x.npy", x := rng.integers(0, 256, (40, 50, 3), np.uint8))
     shell("opdock run --plugin build/effects.so effects.ripple x.npy -o y.npy")
     slid = [np.pad(row, [(4, 4), (0, 0)])[abs(y % 16 - 8) :][:50] for y, row in enumerate(x)]
@@ -60,6 +76,10 @@ def test_each_is_short_and_right_on_each_device(shell, tmp_path, request, rng):
         assert np.array_equal(np.load(tmp_path / f"{kind}.npy"), sheared)
 
     vulkan = request.getfixturevalue("vulkan")
-    assert "5 passed" in shell(
+    assert "7 passed" in shell(
         f"opdock check build/effects.so --device {vulkan}", OPDOCK_VULKAN_VALIDATE="0"
     )
+
+    pytest.importorskip("torch")
+    pytest.importorskip("jax")
+    python(TRAINING)

@@ -13,6 +13,7 @@ import bridges
 import calls
 import cpu
 import decode
+import kit
 import loader
 import norms
 import opdock as od
@@ -24,7 +25,7 @@ import vulkan
 from report import Row, table
 
 SECTIONS = ["calls", "python", "cpu", "cuda", "vulkan", "augment-cpu", "augment-gpu"]
-SECTIONS += ["decode", "loader", "sources", "serving", "norms", "bridges", "scaling"]
+SECTIONS += ["decode", "loader", "sources", "serving", "kit", "norms", "bridges", "scaling"]
 
 
 def has_cuda() -> bool:
@@ -92,6 +93,7 @@ def main() -> None:
         "loader": loader.rows(options.photos, not options.no_peers, wanted),
         "sources": sources.rows(),
         "serving": serving.rows(options.photos, not options.no_peers, wanted),
+        "kit": kit.rows(options.build, wanted),
         "norms": norm_rows(options.build),
         "bridges": bridges.rows(),
         "scaling": scaling.rows(),

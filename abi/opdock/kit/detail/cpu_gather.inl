@@ -46,7 +46,7 @@ class Offsets {
   // probably goes on in its direction, and is made once the band's other rows are. Unless it is
   // inlined, GCC takes this function to have no effect, and drops its calls.
   [[gnu::always_inline]] void fetch_next(Address data, int count) const {
-    if (end_ - first_ < 2) return;
+    if (count < kStretch || end_ - first_ < 2) return;
     const int64_t across = int64_t{offsets_[end_ - 1]} - offsets_[first_];
     const Address next = data + across * count / (end_ - first_);
     for (int at = first_; at < end_; at += 4)
