@@ -103,6 +103,7 @@ libopdock = shared_library(
     'loader/progress.cpp',
     'loader/sample.cpp',
     'loader/stats.cpp',
+    'loader/substitution.cpp',
     'loader/tar/archive.cpp',
     'loader/tar/members.cpp',
     'loader/tar/patterns.cpp',

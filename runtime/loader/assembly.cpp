@@ -1,7 +1,5 @@
 #include "loader/assembly.hpp"
 
-#include <map>
-
 #include "graph/checks.hpp"
 #include "graph/execution.hpp"
 #include "graph/part.hpp"
@@ -12,21 +10,10 @@
 namespace od::rt {
 namespace {
 
-// Whether the sample itself is at fault. A callback's exception is its author's to see.
-bool is_skippable(const Cause& cause) {
-  return !cause.payload && !cause.is_of_batch &&
-         (cause.code == OD_ERROR_DATA || cause.code == OD_ERROR_VALUE ||
-          cause.code == OD_ERROR_IO || cause.code == OD_ERROR_NOT_FOUND);
-}
-
-// Its causes name their files already.
-struct Blamed : Failure {
-  using Failure::Failure;
-};
-
 class Assembly final : GraphInputs {
  public:
-  Assembly(const PassContext& context, DrawnBatch draw, StageTimes& times)
+  Assembly(const PassContext& context, DrawnBatch draw, Substitution substitution,
+           StageTimes& times)
       : context_(context),
         loader_(context.loader),
         graph_(loader_.graph()),
@@ -34,7 +21,7 @@ class Assembly final : GraphInputs {
         draw_(std::move(draw)),
         count_(std::ssize(draw_.samples)),
         random_indices_(count_),
-        attempts_(count_),
+        substitution_(std::move(substitution)),
         times_(times) {}
 
   // The graph has most bad samples replaced as it runs. One that fails in or after a step for the
@@ -98,6 +85,24 @@ class Assembly final : GraphInputs {
   }
 
   void replace_bad_samples() {
+    Stopwatch stopwatch;
+    while (replaces() && Substitution::is_wanted(draw_.samples)) {
+      if (context_.cancelled) fail(OD_ERROR_FAILED, "the pass was cancelled");
+      FileMemory memory(nullptr);
+      for (Sample* other : substitution_.replace_bad(draw_))
+        other->read(loader_.source().base(), memory);
+    }
+    check_problems();
+    for (int64_t slot = 0; slot < count_; ++slot) {
+      const Sample& sample = draw_.samples[slot];
+      random_indices_[slot] = context_.order.random_index(sample.place.value_or(sample.index));
+    }
+    times_.reading() += stopwatch.lap();
+    check_widths();
+    match_empty_lists();
+  }
+
+  void check_problems() const {
     std::vector<Cause> fatal;
     for (const Sample& sample : draw_.samples) {
       if (!sample.problem || (replaces() && is_skippable(*sample.problem))) continue;
@@ -110,45 +115,6 @@ class Assembly final : GraphInputs {
       }
     }
     if (!fatal.empty()) throw Blamed(std::move(fatal));
-    Stopwatch stopwatch;
-    while (substitute_all()) {
-    }
-    for (int64_t slot = 0; slot < count_; ++slot) {
-      const Sample& sample = draw_.samples[slot];
-      random_indices_[slot] = context_.order.random_index(sample.place.value_or(sample.index));
-    }
-    times_.reading() += stopwatch.lap();
-    check_widths();
-    match_empty_lists();
-  }
-
-  // Asks the source once, since a dataset may keep it waiting. Returns whether any sample was bad.
-  bool substitute_all() {
-    std::vector<Replacement> wanted;
-    for (int64_t slot = 0; slot < count_; ++slot) {
-      if (!draw_.samples[slot].problem) continue;
-      if (attempts_[slot] == 0) skipped_.emplace(slot, draw_.samples[slot]);
-      wanted.push_back({slot, attempts_[slot]++});
-    }
-    if (wanted.empty()) return false;
-    if (context_.cancelled) fail(OD_ERROR_FAILED, "the pass was cancelled");
-    // A graph that fails on every sample must not go through the whole shard for each.
-    const int64_t allowed = std::max<int64_t>(2048, 16 * count_) - replacements_;
-    std::vector<Sample> others =
-        draw_.substitutes(std::span(wanted).first(std::min(std::ssize(wanted), allowed)));
-    replacements_ += std::ssize(others);
-    if (others.size() < wanted.size()) {
-      const Sample& first = skipped_.at(wanted[others.size()].slot);
-      Cause cause = first.blame(first.problem.value_or(Cause()));
-      cause.message += "; and no good sample was found to replace it";
-      throw Blamed({std::move(cause)});
-    }
-    FileMemory memory(nullptr);
-    for (size_t at = 0; at < others.size(); ++at) {
-      others[at].read(loader_.source().base(), memory);
-      draw_.samples[wanted[at].slot] = std::move(others[at]);
-    }
-    return true;
   }
 
   void check_widths() const {
@@ -216,7 +182,7 @@ class Assembly final : GraphInputs {
     std::ranges::transform(draw_.samples, indices.begin(), &Sample::index);
     batch->set_indices(std::move(indices));
     batch->position = draw_.end;
-    for (const auto& [slot, sample] : skipped_)
+    for (const auto& [slot, sample] : substitution_.skipped())
       batch->add_skip(sample, sample.problem.value_or(Cause()));
     for (size_t index = 0; index < results.size(); ++index) {
       batch->add_field(queues, std::move(results[index]),
@@ -276,9 +242,7 @@ class Assembly final : GraphInputs {
   DrawnBatch draw_;
   const int64_t count_;
   std::vector<uint64_t> random_indices_;
-  std::vector<int64_t> attempts_;
-  int64_t replacements_ = 0;
-  std::map<int64_t, Sample> skipped_;  // by slot
+  Substitution substitution_;
   // A graph that is running when a sample is replaced may still read these.
   std::vector<std::shared_ptr<const Tensor>> unmatched_;
   StageTimes& times_;
@@ -286,8 +250,9 @@ class Assembly final : GraphInputs {
 
 }  // namespace
 
-std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw, StageTimes& times) {
-  return Assembly(context, std::move(draw), times).finish();
+std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw,
+                                Substitution substitution, StageTimes& times) {
+  return Assembly(context, std::move(draw), std::move(substitution), times).finish();
 }
 
 }  // namespace od::rt

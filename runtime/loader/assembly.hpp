@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loader/loader.hpp"
+#include "loader/substitution.hpp"
 
 namespace od::rt {
 
@@ -16,6 +17,7 @@ struct PassContext {
 };
 
 // Runs the graph, replaces bad samples if the loader skips them, and waits for the device.
-std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw, StageTimes& times);
+std::unique_ptr<Batch> assemble(const PassContext& context, DrawnBatch draw,
+                                Substitution substitution, StageTimes& times);
 
 }  // namespace od::rt

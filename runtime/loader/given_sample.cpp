@@ -1,5 +1,7 @@
 #include "loader/given_sample.hpp"
 
+#include <cstring>
+
 #include "tensor/transfer.hpp"
 
 namespace od::rt {
@@ -12,14 +14,36 @@ Field file_at(std::string path, int64_t index) {
   return {.path = std::move(path)};
 }
 
-void check_kind(int32_t kind, View field, const std::string& label) {
+bool is_on_host(View field) { return field.device().device_type == kDLCPU; }
+
+// One thread copies all samples, which must not take longer than a GPU does to decode them.
+Field copy_field(const od_tensor* given, int32_t kind, int32_t at, int64_t index) {
+  const auto label = [&] { return text("field ", at, " of sample ", index); };
+  Arena arena;
+  Operand field;
+  if (given == nullptr) fail(OD_ERROR_VALUE, label(), " is NULL");
+  if (const char* problem = try_operand(given, field, arena))
+    refuse_tensor(given, label(), problem);
   if (kind < OD_FIELD_ARRAY || kind > OD_FIELD_OPAQUE)
-    fail(OD_ERROR_VERSION, label, " is of kind ", kind, ", which this opdock does not know");
-  if (kind == OD_FIELD_ARRAY || (same(field.dtype(), dtype_of<uint8_t>()) && field.rank() == 1 &&
-                                 field.is_compact() && field.device().device_type == kDLCPU)) {
-    return;
+    fail(OD_ERROR_VERSION, label(), " is of kind ", kind, ", which this opdock does not know");
+  const View view = field.view();
+  if (kind != OD_FIELD_ARRAY && !(same(view.dtype(), dtype_of<uint8_t>()) && view.rank() == 1 &&
+                                  view.is_compact() && is_on_host(view))) {
+    fail(OD_ERROR_TYPE, label(),
+         " is no array, so it must be compact uint8 of one axis, on the host");
   }
-  fail(OD_ERROR_TYPE, label, " is no array, so it must be compact uint8 of one axis, on the host");
+  if (kind == OD_FIELD_PATH)
+    return file_at({view.data<char>(), view.data<char>() + view.size()}, index);
+  if (view.rank() == 0 && same(view.dtype(), dtype_of<int64_t>()) && is_on_host(view)) {
+    Field number{Field::kInteger};
+    std::memcpy(&number.integer, view.data(), sizeof number.integer);
+    return number;
+  }
+  Device& device = find_device(field.info.device);
+  Queues queues(nullptr, arena);
+  Field copy{kind, copy_to(queues, device, field)};
+  if (!device.is_host()) queues.on(device).fence()->wait_on_host();
+  return copy;
 }
 
 }  // namespace
@@ -30,21 +54,10 @@ Sample copy_of(const od_sample& given, int64_t index) {
   Sample sample{index};
   sample.fields.reserve(given.num_fields + (given.path != nullptr ? 1 : 0));
   if (given.path != nullptr) sample.fields.push_back(file_at(given.path, index));
-  Arena arena;
-  Queues queues(nullptr, arena);
   for (int32_t at = 0; at < given.num_fields; ++at) {
-    const std::string label = text("field ", at, " of sample ", index);
-    const Operand field = to_operand((&need(given.fields, "od_sample.fields"))[at], label, arena);
     const int32_t kind = given.kinds != nullptr ? given.kinds[at] : OD_FIELD_ARRAY;
-    const View view = field.view();
-    check_kind(kind, view, label);
-    if (kind == OD_FIELD_PATH) {
-      sample.fields.push_back(file_at({view.data<char>(), view.data<char>() + view.size()}, index));
-      continue;
-    }
-    Device& device = find_device(field.info.device);
-    sample.fields.push_back({kind, copy_to(queues, device, field)});
-    if (!device.is_host()) queues.on(device).fence()->wait_on_host();
+    sample.fields.push_back(
+        copy_field((&need(given.fields, "od_sample.fields"))[at], kind, at, index));
   }
   return sample;
 }

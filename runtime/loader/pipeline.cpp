@@ -12,8 +12,9 @@ constexpr size_t kSamplesPerClaim = 8;
 // Readers mostly wait, for a disk or a server. A runner's kernels use all of the pool's threads.
 constexpr int kFewestReaders = 4, kMostReaders = 8, kMostRunners = 4;
 
-// Besides its batches, a pass holds about this much of files, and this much of values between
-// nodes. A kernel's scratch, such as the JPEG decoder's, may be as much again.
+// Besides its batches, a pass holds about this much of files, or twice that for a GPU; and this
+// much of values between nodes. A kernel's scratch, such as the JPEG decoder's, may be as much
+// again.
 constexpr int64_t kFileBytes = int64_t{192} << 20, kPassingBytes = int64_t{320} << 20;
 
 int runners_for(size_t prefetch) { return std::min(static_cast<int>(prefetch), kMostRunners); }
@@ -39,8 +40,8 @@ Pipeline::Pipeline(Loader& loader, const Loader::Start& start)
     : loader_(&loader),
       order_(start.order),
       prefetch_(loader.options().prefetch),
-      // Triage makes reading slower, so it starts a batch earlier.
-      most_drawn_(prefetch_ + (loader.has(OD_LOADER_SKIP) ? 2 : 1)),
+      // A GPU takes a batch as fast as it is read, so a slow file would otherwise leave it idle.
+      most_drawn_(prefetch_ + (loader.upload_device() != nullptr ? 3 : 1)),
       triage_(loader.has(OD_LOADER_SKIP) ? loader.graph() : nullptr),
       feed_(loader.source().open({order_, loader.options().batch_size, start.position,
                                   loader.has(OD_LOADER_DROP_LAST), loader.has(OD_LOADER_SKIP),
@@ -75,27 +76,18 @@ std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& s
 void Pipeline::read_batches(bool draws) {
   std::unique_lock lock(mutex_);
   while (!is_stopped_) {
-    const auto found = std::ranges::find_if(
-        window_, [](const Work& work) { return work.claimed < work.draw.samples.size(); });
-    if (draws && !is_exhausted_ && window_.size() < most_drawn_) {
+    const auto flawed = std::ranges::find(window_, Stage::kWantsSubstitutes, &Work::stage);
+    const auto unread = std::ranges::find_if(
+        window_, [](const Work& work) { return work.claimed < work.to_read.size(); });
+    if (draws && flawed != window_.end()) {
+      ask_source(lock, *flawed,
+                 [](Work& work) { return work.substitution.replace_bad(work.draw); });
+    } else if (draws && !is_exhausted_ && window_.size() < most_drawn_) {
       draw(lock);
-    } else if (found != window_.end()) {
-      Work& work = *found;
-      const std::span rest = std::span(work.draw.samples).subspan(work.claimed);
-      const std::span claim = rest.first(std::min(rest.size(), kSamplesPerClaim));
-      work.claimed += claim.size();
-      lock.unlock();
-      const std::exception_ptr failure = failure_of([&] {
-        for (Sample& sample : claim) {
-          sample.read(loader_->source().base(), *work.memory);
-          triage_.examine(sample);
-        }
-      });
-      lock.lock();
-      if (failure) work.outcome.failure = failure;
-      work.read += claim.size();
-      if (work.read == work.draw.samples.size()) for_runners_.notify_all();
-    } else if (is_exhausted_) {
+    } else if (unread != window_.end()) {
+      read_some(lock, *unread);
+    } else if (is_exhausted_ &&
+               std::ranges::count(window_, Stage::kRead, &Work::stage) == std::ssize(window_)) {
       break;
     } else {
       for_readers_.wait(lock);
@@ -103,6 +95,45 @@ void Pipeline::read_batches(bool draws) {
   }
   lock.unlock();
   if (draws) feed_.reset();
+}
+
+// `fetch` runs without the lock, and returns the samples that are to be read.
+template <class Fetch>
+void Pipeline::ask_source(std::unique_lock<std::mutex>& lock, Work& work, const Fetch& fetch) {
+  lock.unlock();
+  std::vector<Sample*> samples;
+  std::exception_ptr failure = failure_of([&] { samples = fetch(work); });
+  lock.lock();
+  work.outcome.failure = std::move(failure);
+  work.to_read = std::move(samples);
+  work.claimed = work.read = 0;
+  work.stage = Stage::kReading;
+  work.to_read.empty() ? finish_reading(work) : for_readers_.notify_all();
+}
+
+void Pipeline::read_some(std::unique_lock<std::mutex>& lock, Work& work) {
+  const std::span rest = std::span(work.to_read).subspan(work.claimed);
+  const std::span claim = rest.first(std::min(rest.size(), kSamplesPerClaim));
+  work.claimed += claim.size();
+  lock.unlock();
+  const std::exception_ptr failure = failure_of([&] {
+    for (Sample* sample : claim) {
+      sample->read(loader_->source().base(), *work.memory);
+      triage_.examine(*sample);
+    }
+  });
+  lock.lock();
+  if (failure) work.outcome.failure = failure;
+  work.read += claim.size();
+  if (work.read == work.to_read.size()) finish_reading(work);
+}
+
+void Pipeline::finish_reading(Work& work) {
+  const bool is_flawed = loader_->has(OD_LOADER_SKIP) && !work.outcome.failure &&
+                         Substitution::is_wanted(work.draw.samples);
+  work.stage = is_flawed ? Stage::kWantsSubstitutes : Stage::kRead;
+  if (is_flawed || is_exhausted_) for_readers_.notify_all();
+  if (!is_flawed) for_runners_.notify_all();
 }
 
 void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
@@ -115,20 +146,15 @@ void Pipeline::draw(std::unique_lock<std::mutex>& lock) {
     for_consumer_.notify_all();
     return;
   }
-  Work& work = window_.back();
-  lock.unlock();
-  DrawnBatch drawn;
-  std::exception_ptr failure = failure_of([&] {
+  ask_source(lock, window_.back(), [this](Work& work) {
     work.memory = std::make_unique<FileMemory>(loader_->upload_device(), file_bytes_for(prefetch_));
-    drawn = feed_->next();
+    work.draw = feed_->next();
+    std::vector<Sample*> all(work.draw.samples.size());
+    std::ranges::transform(work.draw.samples, all.begin(), [](Sample& one) { return &one; });
+    return all;
   });
-  lock.lock();
-  work.outcome.failure = std::move(failure);
-  work.draw = std::move(drawn);
-  work.is_drawn = true;
-  is_exhausted_ = work.draw.samples.empty();
-  for_readers_.notify_all();
-  for_runners_.notify_all();
+  is_exhausted_ = window_.back().to_read.empty();
+  if (is_exhausted_) for_readers_.notify_all();
 }
 
 void Pipeline::run_batches() {
@@ -143,14 +169,13 @@ void Pipeline::run_batches() {
     Work& work = *found;
     work.is_taken = true;
     Stopwatch stopwatch;
-    for_runners_.wait(lock, [&] {
-      return is_stopped_ || (work.is_drawn && work.read == work.draw.samples.size());
-    });
+    for_runners_.wait(lock, [&] { return is_stopped_ || work.stage == Stage::kRead; });
     if (is_stopped_) return;
     Outcome& outcome = work.outcome;
     outcome.times.reading() += stopwatch.lap();
     {
       DrawnBatch drawn = std::exchange(work.draw, {});
+      Substitution substitution = std::exchange(work.substitution, {});
       lock.unlock();
       work.memory.reset();
       if (!drawn.samples.empty() && !outcome.failure) {
@@ -158,7 +183,7 @@ void Pipeline::run_batches() {
           outcome.batch = assemble(
               {*loader_, order_, host_cache_, is_stopped_, file_bytes_for(prefetch_),
                std::min(kPassingBytes / runners_for(prefetch_), GraphContext::kMostPartBytes)},
-              std::move(drawn), outcome.times);
+              std::move(drawn), std::move(substitution), outcome.times);
         });
       }
     }

@@ -1,5 +1,6 @@
 // The threads of a pass. Readers draw and read batches, a little further than the prefetch, and
-// runners each take one through the graph. So one batch's serial steps overlap another's kernels.
+// replace the files that they find bad. Runners each take one batch through the graph. So one
+// batch's serial steps overlap another's kernels.
 #pragma once
 
 #include <condition_variable>
@@ -33,16 +34,25 @@ class Pipeline {
  private:
   using Clock = std::chrono::steady_clock;
 
+  enum class Stage : uint8_t { kDrawing, kReading, kWantsSubstitutes, kRead };
+
   struct Work {
     Outcome outcome;
+    Stage stage = Stage::kDrawing;
     DrawnBatch draw = {};
-    size_t claimed = 0, read = 0;  // samples
+    Substitution substitution = {};
+    std::vector<Sample*> to_read = {};  // in `draw`
+    size_t claimed = 0, read = 0;       // of those
     std::unique_ptr<FileMemory> memory = nullptr;
-    bool is_drawn = false, is_taken = false, is_done = false;
+    bool is_taken = false, is_done = false;
   };
 
   void read_batches(bool draws);
   void draw(std::unique_lock<std::mutex>& lock);
+  template <class Fetch>
+  void ask_source(std::unique_lock<std::mutex>& lock, Work& work, const Fetch& fetch);
+  void read_some(std::unique_lock<std::mutex>& lock, Work& work);
+  void finish_reading(Work& work);
   void run_batches();
   [[nodiscard]] bool has_outcome() const;
 

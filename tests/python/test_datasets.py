@@ -95,6 +95,26 @@ def test_only_a_file_error_of_a_dataset_is_skipped():
     assert (len(got), set(got), loader.skipped[0].sample) == (5, {0, 1, 3, 4}, 2)
 
 
+@pytest.mark.parametrize("is_found_by_graph", [False, True])
+def test_the_exception_of_a_substitute_arrives_as_itself(
+    rocket, small, tmp_path, is_found_by_graph
+):
+    if is_found_by_graph:
+        (tmp_path / "bad.jpg").write_bytes(b"no image")
+
+    class Samples:
+        def __len__(self):
+            return 100_000
+
+        def __getitem__(self, index):
+            if index > 100:
+                raise KeyError(index)
+            return tmp_path / "bad.jpg" if index == 1 else rocket
+
+    with pytest.raises(KeyError):
+        next(iter(od.Loader(Samples(), small, 4, on_error="skip")))
+
+
 def test_a_dict_goes_to_the_graph_by_name_and_the_rest_comes_back(photos, device):
     paths = [path for path, _ in od.ImageFolder(photos)][:3]
 
