@@ -1,6 +1,6 @@
 // opdock's two JPEG decoders beside libjpeg-turbo. Six bytes choose the mode, the box and the
-// alignments, and the rest is the file. What either does not refuse, libjpeg must decode to the
-// same pixels.
+// alignments, and the rest is the file. Where either does not refuse it, libjpeg must give the
+// same pixels, or the same error.
 #include <vector>
 
 #include "codec/decode/cpu/decoder.hpp"
@@ -54,25 +54,33 @@ void note_refusal(const char* why) {
   fuzz::require(std::getenv("OPDOCK_FUZZ_SEEDS") == nullptr, why);
 }
 
+// The message of the error, or else nothing.
 template <class Body>
-void require_good_file(const Body& by_libjpeg) {
+std::string error_of(const Body& body) {
   try {
-    by_libjpeg();
+    body();
+    return {};
   } catch (const Error& error) {
-    fuzz::require(false,
-                  text("a decoder refuses a file of which libjpeg says: ", error.what()).c_str());
+    return error.what();
   }
 }
 
 void compare_cpu(Bytes file, const SequentialJpeg& found, const Box& part, Pixels pixels) {
   const auto channels = static_cast<int>(pixel_bytes(found.header, pixels));
   std::vector<uint8_t> ours(part.height * part.width * channels), expected(ours.size());
-  if (!cpu::decode(found, part, channels, ours.data())) {
+  bool is_taken = true;
+  const std::string error =
+      error_of([&] { is_taken = cpu::decode(found, part, channels, ours.data()); });
+  if (!is_taken) {
     note_refusal("the CPU's decoder takes the file");
     return;
   }
-  require_good_file([&] { kLibjpegAlone.decode_part(file, pixels, part, expected.data()); });
-  fuzz::require(ours == expected, "the CPU's decoder gives libjpeg's pixels");
+  const std::string expected_error =
+      error_of([&] { kLibjpegAlone.decode_part(file, pixels, part, expected.data()); });
+  fuzz::require(
+      error == expected_error,
+      text("the CPU's decoder says '", error, "', and libjpeg '", expected_error, "'").c_str());
+  fuzz::require(!error.empty() || ours == expected, "the CPU's decoder gives libjpeg's pixels");
 }
 
 }  // namespace
@@ -109,7 +117,10 @@ void fuzz::test(std::string_view input) {
   const od_tensor image = lent(nullptr, shape.dtype, {shape.dims, 3});
   File reference(&data);
   reference.format = &kLibjpegAlone;
-  require_good_file([&] { reference.decode(mode, true, &box, &image, expected.data()); });
+  const std::string error =
+      error_of([&] { reference.decode(mode, true, &box, &image, expected.data()); });
+  require(error.empty(),
+          text("the GPU's decoder takes a file of which libjpeg says: ", error).c_str());
   expected.insert(expected.begin(), lead, 0x5A);
   require(found == expected, "the GPU's decoder gives libjpeg's pixels");
 }

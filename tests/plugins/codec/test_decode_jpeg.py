@@ -90,6 +90,16 @@ def test_truncated(refusal, saved, photo, options):
         assert "truncated" in refusal(file[:length]), length
 
 
+@pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"restart_marker_blocks": 2}])
+def test_a_scan_that_is_cut_anywhere_before_its_end_marker(saved, photo, options):
+    file = saved(photo.crop((0, 0, 40, 24)), "JPEG", **options)
+    for length in range(file.rindex(b"\xff\xda") + 14, len(file) - 2):
+        with pytest.raises(od.DataError, match="truncated"):
+            od.ops.codec.decode(file[:length])
+    for length in (-2, -1):
+        assert_array_equal(od.ops.codec.decode(file[:length]), od.ops.codec.decode(file))
+
+
 def test_corrupt(refusal, saved, photo):
     file = saved(photo, "JPEG")
     frame = file.index(b"\xff\xc0")

@@ -114,7 +114,7 @@ bool read_mcus(ScanReader& reader, std::span<Plane> planes) {
   for (uint64_t mcu = 0, mcus = reader.file.mcus_across(); mcu < mcus; ++mcu) {
     if (reader.mcus_left-- == 0) {
       const uint8_t* next = reader.scan.start_of(++reader.interval);
-      if (bits.left_before(next) >= 8) return false;
+      if (bits.left_before(next) >= 8 || reader.interval == reader.scan.intervals()) return false;
       bits = Bits(next);
       reader.dc = {};
       reader.mcus_left = reader.file.restart_interval - 1;
@@ -136,7 +136,10 @@ bool read_mcus(ScanReader& reader, std::span<Plane> planes) {
       blocks.targets[lane] = slot.target + (mcu - slot.first_mcu) * slot.step;
       if (blocks.count == Blocks::kLanes && !transform(*slot.plane)) return false;
     }
-    if (bits.left_before(reader.scan.start_of(reader.interval + 1)) < 0) return false;
+    if (bits.left_before(reader.scan.start_of(reader.interval + 1)) < 0) {
+      reader.has_run_out = reader.scan.is_cut() && reader.interval + 1 == reader.scan.intervals();
+      return false;
+    }
   }
   reader.bits = bits;
   ++reader.row;

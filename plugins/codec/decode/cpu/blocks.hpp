@@ -23,6 +23,7 @@ struct ScanReader {
   Bits bits;
   std::array<int, 3> dc{};
   int64_t row = 0, interval = 0, mcus_left;
+  bool has_run_out = false;  // a row needed bits from past the end of the file
 };
 
 }  // namespace od::codec::cpu

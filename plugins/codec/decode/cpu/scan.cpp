@@ -21,18 +21,23 @@ Scan::Scan(const SequentialJpeg& file)
       starts_{data_.get()} {
   const int64_t restarts = file.restarts();
   uint8_t* to = data_.get();
-  for (std::string_view rest = as_text(file.scan); !is_whole_;) {
-    const size_t run = rest.find('\xFF');
-    if (run == std::string_view::npos || run + 1 == rest.size()) return;
-    std::memcpy(to, rest.data(), run + 1);
+  for (std::string_view rest = as_text(file.scan); std::ssize(starts_) - 1 <= restarts;) {
+    const size_t run = std::min(rest.find('\xFF'), rest.size());
+    to = std::copy_n(reinterpret_cast<const uint8_t*>(rest.data()), run, to);
+    is_cut_ = run + 1 >= rest.size();
+    if (is_cut_) {
+      starts_.push_back(to);
+      break;
+    }
     const auto marker = static_cast<uint8_t>(rest[run + 1]);
     rest.remove_prefix(run + 2);
-    to += run + (marker == 0 ? 1 : 0);
-    if (marker == 0) continue;
+    if (marker == 0) {
+      *to++ = 0xFF;
+      continue;
+    }
     const int64_t interval = std::ssize(starts_) - 1;
-    if (interval < restarts && marker != kFirstRestart + interval % 8) return;
+    if (interval < restarts && marker != kFirstRestart + interval % 8) break;
     starts_.push_back(to);
-    is_whole_ = interval == restarts;
   }
   std::fill_n(to, kPadding, 0);
 }

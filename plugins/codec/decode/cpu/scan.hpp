@@ -44,8 +44,10 @@ class Scan {
  public:
   explicit Scan(const SequentialJpeg& file);
 
-  // Whether it has its restart markers in order, and another marker after them.
-  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  // Its restart intervals, up to a marker that is out of order.
+  [[nodiscard]] int64_t intervals() const { return std::ssize(starts_) - 1; }
+  // Whether the file ends in the last of those, with no marker after it.
+  [[nodiscard]] bool is_cut() const { return is_cut_; }
 
   // A restart interval ends where the next starts. One MCU may be read past the end of the last.
   [[nodiscard]] const uint8_t* start_of(int64_t interval) const { return starts_[interval]; }
@@ -53,7 +55,7 @@ class Scan {
  private:
   std::unique_ptr<uint8_t[]> data_;
   std::vector<const uint8_t*> starts_;
-  bool is_whole_ = false;
+  bool is_cut_ = false;
 };
 
 }  // namespace od::codec::cpu
