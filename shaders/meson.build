@@ -24,6 +24,8 @@ shaders = {
     'place': ['image/place.comp'],
     'resize_bytes': ['image/resize_bytes.comp'],
     'resize_enlarge': ['image/resize_enlarge.comp'],
+    'resize_shrink': ['image/resize_shrink.comp'],
+    'resize_shrink_dots': ['image/resize_shrink.comp', '-DDOTS'],
     'resize_tiles': ['image/resize_tiles.comp'],
     'resize_weights': ['image/resize_weights.comp'],
     'resize_wide': ['image/resize_wide.comp'],

@@ -26,11 +26,23 @@ int64_t row_step;
 int height;
 
 // Of a row: two aligned words, and where the thread's own starts in them.
-uvec3 fetch(int y) {
-  const Address at = column + inside(y, height, kBorder) * row_step;
+uvec3 fetch_at(Address at) {
   if (kAligned) return uvec3(WordsIn(at).at[0], 0, 0);
   const uint skip = uint(at) & 3;
   return uvec3(WordsIn(at - skip).at[0], WordsIn(at - skip).at[(skip + last_byte) >> 2], skip);
+}
+
+// Four rows from `y` on. Most are inside the image, and their addresses are then cheap.
+void fetch(out uvec3 raw[kWarps], int y) {
+  if (y < 0 || y + kWarps > height) {
+    UNROLLED(k, kWarps) raw[k] = fetch_at(column + inside(y + k, height, kBorder) * row_step);
+    return;
+  }
+  Address at = column + y * row_step;
+  UNROLLED(k, kWarps) {
+    raw[k] = fetch_at(at);
+    at += row_step;
+  }
 }
 
 // Which element of the sums the thread fills in beyond the row's ends, and from which. Either may be
@@ -109,11 +121,11 @@ void main() {
   // `row` is the first output that the next four inputs complete.
   int row = top - (2 * kRadius + 3) / 4 * 4;
   uvec3 ahead[kWarps];
-  UNROLLED(k, kWarps) ahead[k] = fetch(row + kRadius + k);
+  fetch(ahead, row + kRadius);
   [[dont_unroll]] for (; row < bottom; row += kWarps) {
     uvec2 done[kWarps];
     UNROLLED(k, kWarps) done[k] = add_row(ahead[k], row + kRadius + k);
-    UNROLLED(k, kWarps) ahead[k] = fetch(row + kWarps + kRadius + k);
+    fetch(ahead, row + kWarps + kRadius);
     if (row < top) continue;
     if (kAligned) barrier();  // otherwise the writer has had one
     UNROLLED(k, kWarps) {

@@ -17,7 +17,7 @@ const int kChunkWords = kItem == 4 ? 4 : kPixels / 4;
 const int kRunWords = 4 * kChannels / kPlanes;
 #include "common/window.glsl"
 #include "common/writer.glsl"
-#define CONSTANTS vec4 mean, deviation, factor; float prescale;
+#define CONSTANTS vec4 mean, deviation, factor; float prescale, probe;
 #include "image/strips.glsl"
 #include "image/scaling.glsl"
 

@@ -14,7 +14,7 @@ struct Axis {
   int taps, outputs;
 };
 #define JOB_MEMBERS Axis across, down;
-#define CONSTANTS vec4 mean, deviation, factor; float prescale, unused; Address tables;
+#define CONSTANTS vec4 mean, deviation, factor; float prescale, probe; Address tables;
 #include "image/strips.glsl"
 #include "image/scaling.glsl"
 

@@ -3,7 +3,7 @@
 #include "opdock/kit/half.glsl"
 
 const int kFloat32 = 0, kFloat16 = 1, kBFloat16 = 2;
-const int kMended = 0, kByFactor = 1, kInIntegers = 2;
+const int kMended = 0, kByFactor = 1, kInIntegers = 2, kByFma = 3;
 
 // A device's division may be off by 2.5 in the last place. This mends it by the remainder, in
 // integers. A quotient that is a normal number is never halfway between two floats.
@@ -49,6 +49,13 @@ float divide_in_integers(float dividend, float divisor) {
   return uintBitsToFloat(sign | min((uint(clamp(exponent, 0, 254)) << 23) + kept, 0x7F800000));
 }
 
+// Whether the device rounds an fma once. All precise ones of a shader are alike. `probe` is
+// 1 + 2^-12, which comes from the host so that no compiler works this out by its own rules.
+bool fuses() {
+  precise float lost = fma(probe, probe, -(1.0 + 1.0 / 2048));
+  return lost != 0.0;
+}
+
 // Push constants may be indexed only by what is the same in all lanes, and a channel need not be.
 float of_channel(vec4 all, int channel) {
   return channel < 2 ? (channel == 0 ? all.x : all.y) : (channel == 2 ? all.z : all.w);
@@ -61,6 +68,11 @@ float scale(float element, int channel) {
   if (kDivision == kMended) return divide(difference, divisor);
   if (kDivision == kInIntegers) return divide_in_integers(difference, divisor);
   precise float product = difference * of_channel(factor, channel);
+  if (kDivision == kByFma) {
+    [[dont_flatten]] if (!fuses()) return divide(difference, divisor);
+    precise float quotient = fma(fma(-product, divisor, difference), of_channel(factor, channel), product);
+    return quotient;
+  }
   precise float spread = product * (kFormat == kBFloat16 ? 65537.0 : 8193.0);
   precise float rounded = spread - (spread - product);
   return kFormat == kFloat32 ? product : rounded;

@@ -29,9 +29,9 @@ ivec2 weights_at(int y, int x) { return ivec2((x - 1) * (2 - abs(y - 1)), (y - 1
 uint result_of(ivec2 sums) { return result_of(float(sums.x), float(sums.y)); }
 
 // Each byte plus 2^15, which needs no conversion. The differences lose that again.
-void take_floats(out float row[24]) {
+void take_floats(int turn, out float row[24]) {
   uint words[32];
-  take_row(words);
+  take_row(turn, words);
   UNROLLED(k, kColumns) {
     const int at = kFirstByte + k;
     const uint moved = at % 4 == 0 ? words[at / 4] << 8 : words[at / 4] >> 8 * (at % 4 - 1);
@@ -40,9 +40,9 @@ void take_floats(out float row[24]) {
 }
 
 // The next row takes the place of `above`.
-void make_row(inout float above[24], float level[24]) {
+void make_row(int turn, inout float above[24], float level[24]) {
   float below[24], smoothed[24], difference[24];
-  take_floats(below);
+  take_floats(turn, below);
   UNROLLED(k, kColumns) {
     smoothed[k] = fma(2.0, level[k], above[k] + below[k]);
     difference[k] = below[k] - above[k];
@@ -66,12 +66,12 @@ void make_row(inout float above[24], float level[24]) {
 void main() {
   begin_strip();
   float even[24], odd[24];
-  take_floats(even);
-  take_floats(odd);
+  take_floats(0, even);
+  take_floats(1, odd);
   // The strip's height is even. The two rows take turns, so that neither is moved.
   [[dont_unroll]] for (int row = 0; row < job.rows; row += 2) {
-    make_row(even, odd);
-    make_row(odd, even);
+    make_row(0, even, odd);
+    make_row(1, odd, even);
   }
-  mend_edges();
+  if (!kExtendsRows) mend_edges();
 }

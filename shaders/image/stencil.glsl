@@ -1,7 +1,7 @@
 // For a warp that walks down a strip of bytes, 16 to a lane, with kReach more on either side and
-// kRadius more rows above and below. Beyond a row's ends it sees any bytes, and `mend_edges` makes
-// the elements there again. Declare first those two, kChannels, kBorder, kAligned and
-// kRunWords, and define WRITTEN as `coherent`.
+// kRadius more rows above and below. Unless kExtendsRows, it sees any bytes beyond a row's ends, and
+// `mend_edges` makes the elements there again. Declare first those two, kChannels, kBorder, kAligned
+// and kRunWords, and define WRITTEN as `coherent`.
 #extension GL_KHR_memory_scope_semantics : require
 
 const int kHaloWords = (kReach + 3) / 4;
@@ -9,20 +9,22 @@ const int kWindowWords = 4 + 2 * kHaloWords, kChunkWords = kAligned ? 4 : 2,
           kAlignedSkip = 16 - 4 * kHaloWords;
 // Where the first element that a lane needs lies in its words.
 const int kFirstByte = 4 * kHaloWords - kReach;
+// Where rows end with a lane's bytes, that lane can fill in the one pixel beyond.
+const bool kExtendsRows = kAligned && kRunWords == 4 && kRadius == 1;
 #include "common/window.glsl"
 #include "common/writer.glsl"
 #include "image/border.glsl"
 
 Job job;
-Window ahead;
+Window ahead[2];  // the rows take turns
 Address column, target;
 int line;  // the row that is taken next
 int row_begin, row_end, rows_left, run_bytes;
 
 bool is_zero(int at, int extent) { return kBorder == kZero && uint(at) >= uint(extent); }
 
-void fetch_row(int y) {
-  fetch(ahead, column + inside(y, int(job.x.height), kBorder) * job.x.row_step, row_begin, row_end);
+void fetch_row(int turn, int y) {
+  fetch(ahead[turn], column + inside(y, int(job.x.height), kBorder) * job.x.row_step, row_begin, row_end);
 }
 
 void begin_strip() {
@@ -36,14 +38,20 @@ void begin_strip() {
   target = row_of(job.y, strip.image, strip.top) + strip.left * (kRunWords / 4);
   rows_left = strip.exists ? int(job.x.height - strip.top) : 0;
   run_bytes = nearby(min(row_elements(job.x) - strip.left, 16l * kWarp)) * (kRunWords / 4);
-  fetch_row(line);
+  UNROLLED(turn, 2) fetch_row(turn, line + turn);
 }
 
-// The rows in turn, from the highest.
-void take_row(out uint words[32]) {
-  read(ahead, words);
+uint word_at(uint words[32], int byte) { return funnel(words[byte / 4], words[byte / 4 + 1], byte % 4); }
+
+// The rows from the highest on, for turns 0 and 1 in alternation.
+void take_row(int turn, out uint words[32]) {
+  read(ahead[turn], words);
   UNROLLED(k, kWindowWords) words[k] = is_zero(line, int(job.x.height)) ? 0 : words[k];
-  fetch_row(++line);
+  fetch_row(turn, ++line + 1);
+  if (!kExtendsRows) return;
+  const int inward = kBorder == kReflect101 ? 2 * kChannels : kChannels;
+  if (row_begin > 0) words[0] = kBorder == kZero ? 0 : word_at(words, inward);
+  if (row_end == 20) words[5] = kBorder == kZero ? 0 : word_at(words, 20 - inward);
 }
 
 // All warps put `job.rows` rows, so that they meet the same barriers.

@@ -26,6 +26,8 @@ class JobList {
     std::ranges::copy(variant, entry.variant.begin());
   }
 
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+
   template <class Constants = uint32_t>
   void dispatch(Code code, const Constants& constants = {}) {
     if (count_ == 0) return;

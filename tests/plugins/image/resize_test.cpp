@@ -112,6 +112,17 @@ KERNEL_TEST("image.resize is right across tiles, and with footprints of any size
   }
 }
 
+KERNEL_TEST("image.resize is right where it shrinks by 2 to 20 times") {
+  Random random(53);
+  for (int round = 0; round < 48; ++round) {
+    const int64_t height = draw(random, 1, 12), width = draw(random, 1, 70);
+    const int64_t tenths = 20 + 180 * round / 47, across = width * tenths / 10;
+    const Ints shape{height * draw(random, 5, 80) / 10 + 1,
+                     round % 3 == 0 ? across / 16 * 16 + 16 : across, draw(random, 1, 4)};
+    check_resize(random, device, {kFilters.at(round % 2), true, true}, height, width, {shape});
+  }
+}
+
 // A kernel may sum the low bits of the weights apart, in a narrow type. A row is white just where
 // the weights have one bit set, or clear, which takes that sum as far as it can go.
 KERNEL_TEST("image.resize is exact where the weights' low bits add up the most") {

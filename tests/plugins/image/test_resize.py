@@ -263,3 +263,16 @@ print((peak_bytes() - before) / (x.size + y.size))
 @pytest.mark.parametrize(("shape", "size"), EXTREMES, ids=str)
 def test_cpu_scratch_is_under_twice_the_input_and_output(python, shape, size):
     assert float(python(PEAK.format(shape=shape, size=size))) < 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lacking", ["", "shaderIntegerDotProduct"])
+@pytest.mark.parametrize("kind", ["bicubic", "lanczos"])
+def test_vulkan_shrinks_alike_without_dot_products(opdock, vulkan, rng, lacking, kind):
+    x = rng.integers(0, 256, (90, 640, 3), np.uint8)
+    y = opdock.having(OPDOCK_VULKAN_DISABLE=lacking).run(
+        f"image.resize size=21,75 filter={kind}",
+        x,
+        options=("--device", vulkan, "--fallback", "error"),
+    )
+    assert_array_equal(y, pillow(x, (21, 75), kind))
