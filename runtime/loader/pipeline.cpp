@@ -72,14 +72,17 @@ std::shared_ptr<Pipeline> Pipeline::start(Loader& loader, const Loader::Start& s
   return self;
 }
 
-// A source's callback may keep what belongs to a thread, so one reader draws all batches.
+// A source's callback may keep what belongs to a thread, so one reader draws all batches. It also
+// asks for substitutes, since a dataset serves one caller at a time. But a stream's substitutes are
+// at hand, and must not wait while it stalls.
 void Pipeline::read_batches(bool draws) {
+  const bool substitutes = draws || loader_->source().size() == Source::kUnknownSize;
   std::unique_lock lock(mutex_);
   while (!is_stopped_) {
     const auto flawed = std::ranges::find(window_, Stage::kWantsSubstitutes, &Work::stage);
     const auto unread = std::ranges::find_if(
         window_, [](const Work& work) { return work.claimed < work.to_read.size(); });
-    if (draws && flawed != window_.end()) {
+    if (substitutes && flawed != window_.end()) {
       ask_source(lock, *flawed,
                  [](Work& work) { return work.substitution.replace_bad(work.draw); });
     } else if (draws && !is_exhausted_ && window_.size() < most_drawn_) {
@@ -100,6 +103,7 @@ void Pipeline::read_batches(bool draws) {
 // `fetch` runs without the lock, and returns the samples that are to be read.
 template <class Fetch>
 void Pipeline::ask_source(std::unique_lock<std::mutex>& lock, Work& work, const Fetch& fetch) {
+  work.stage = Stage::kAsking;
   lock.unlock();
   std::vector<Sample*> samples;
   std::exception_ptr failure = failure_of([&] { samples = fetch(work); });

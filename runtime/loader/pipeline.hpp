@@ -34,11 +34,11 @@ class Pipeline {
  private:
   using Clock = std::chrono::steady_clock;
 
-  enum class Stage : uint8_t { kDrawing, kReading, kWantsSubstitutes, kRead };
+  enum class Stage : uint8_t { kAsking, kReading, kWantsSubstitutes, kRead };
 
   struct Work {
     Outcome outcome;
-    Stage stage = Stage::kDrawing;
+    Stage stage = Stage::kAsking;
     DrawnBatch draw = {};
     Substitution substitution = {};
     std::vector<Sample*> to_read = {};  // in `draw`

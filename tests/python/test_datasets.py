@@ -115,6 +115,18 @@ def test_the_exception_of_a_substitute_arrives_as_itself(
         next(iter(od.Loader(Samples(), small, 4, on_error="skip")))
 
 
+def test_a_stream_that_stalls_does_not_hold_up_a_substitute(rocket, small, tmp_path):
+    taken, stalled = threading.Event(), []
+
+    def stream():
+        yield from [rocket] * 31 + [tmp_path / "missing.jpg"] + [rocket] * 32
+        stalled.append(taken.wait(30))
+
+    with pytest.warns(od.OpdockWarning, match="missing.jpg"):
+        batches = [taken.set() for _ in od.Loader(stream, small, 32, on_error="skip")]
+    assert (len(batches), stalled) == (2, [True])
+
+
 def test_a_dict_goes_to_the_graph_by_name_and_the_rest_comes_back(photos, device):
     paths = [path for path, _ in od.ImageFolder(photos)][:3]
 
