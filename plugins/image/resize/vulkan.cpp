@@ -47,17 +47,19 @@ Taps rounded_up(Taps taps) {
 // The variant of resize_shrink.comp for an axis. An output's taps start anywhere in a word, and a
 // strip's up to 15 pixels into its row.
 struct Shrinking {
-  Shrinking(const Axis& across, int taps)
-      : words(2 * divide_up(taps + 3, 8)),
-        pitch(kWarp * divide_up(static_cast<int64_t>((kWarp - 1) * across.scale() + 17) / 4 + words,
-                                kWarp)) {}
+  Shrinking(const Axis& across, int taps) : words(2 * divide_up(taps + 3, 8)) {
+    const int64_t span = static_cast<int64_t>((kWarp - 1) * across.scale() + 17) / 4 + words;
+    pitch = kWarp * divide_up(span, kWarp);
+    // It is faster where every lane has a place for what it fetches.
+    if (pitch == 3 * kWarp) pitch += kWarp;
+  }
 
   // In its registers, and in 8 KiB.
   [[nodiscard]] bool fits(int64_t channels) const {
     return words <= 18 && pitch * std::max<int64_t>(channels, 2) <= 512;
   }
 
-  int64_t words, pitch;
+  int64_t words, pitch = 0;
 };
 
 // The most output rows whose inputs fit in a tile; at least one.

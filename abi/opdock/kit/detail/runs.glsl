@@ -12,25 +12,34 @@ struct Run {
 
 OD_CONSTANT int kWindowQuads = (4 * kWindowWords + 30) / 16;
 
-// Reading is apart from this, so that other loads can start between the two.
-FN Run fetch(Address at, bool is_wanted) {
-  int skip = int(at) & 15;
-  at -= skip;
+FN Run no_run() {
   Run raw;
   UNROLLED(k, 4 * kWindowQuads + 4) raw.at[min(k, MOST_WORDS + 7)] = 0U;
-  if (!is_wanted) return raw;
-  bool is_within = at >= job.low && at + 16 * kWindowQuads <= job.high;
-  if (is_within) {
-    UNROLLED(k, kWindowQuads) {
-      if (4 * k >= kWindowWords && 16 * k >= skip + 4 * kWindowWords) continue;
-      Quad next = load_quad(at + 16 * k);
-      raw.at[4 * k] = next.x;
-      raw.at[4 * k + 1] = next.y;
-      raw.at[4 * k + 2] = next.z;
-      raw.at[4 * k + 3] = next.w;
-    }
-    return raw;
+  return raw;
+}
+
+// For a window whose quads all lie within the tensor.
+FN Run fetch_inside(Address at) {
+  int skip = int(at) & 15;
+  at -= skip;
+  Run raw = no_run();
+  UNROLLED(k, kWindowQuads) {
+    if (4 * k >= kWindowWords && 16 * k >= skip + 4 * kWindowWords) continue;
+    Quad next = load_quad(at + 16 * k);
+    raw.at[4 * k] = next.x;
+    raw.at[4 * k + 1] = next.y;
+    raw.at[4 * k + 2] = next.z;
+    raw.at[4 * k + 3] = next.w;
   }
+  return raw;
+}
+
+// Reading is apart from this, so that other loads can start between the two.
+FN Run fetch(Address first, bool is_wanted) {
+  Address at = first - (int(first) & 15);
+  Run raw = no_run();
+  if (!is_wanted) return raw;
+  if (at >= job.low && at + 16 * kWindowQuads <= job.high) return fetch_inside(first);
   LOOP (int n = 0; n < kWindowQuads; ++n) {
     Quad next = load_quad_within(at + 16 * n);
     UNROLLED(k, 4 * kWindowQuads - 4) raw.at[k] = raw.at[k + 4];

@@ -42,12 +42,13 @@ FN uint kept_bits(int index, bool starts_row, int remaining) {
 }
 
 Address column;  // of the lane's window, in the first row
+bool has_aligned_rows;
 
 FN Address window_of(int y) { return column + clamp(y, 0, job.height - 1) * job.x_row; }
 
-// Most rows are aligned, and their words then only have other names.
+// Most images' rows are aligned, and their words then only have other names.
 FN Run row_from(Run raw, int y) {
-  if (kItem != 1 || (int(window_of(y)) & 15) != 12) {
+  if (!has_aligned_rows) {
     raw = shifted(raw, window_of(y));
   } else {
     UNROLLED(k, kWindowWords) raw.at[k] = raw.at[k + 3];
@@ -62,7 +63,10 @@ FN void run() {
   int top = kRows * job.rounds * place.row, lane = THREAD % kTeam;
   int64_t left = int64_t(place.column) * (16 * kTeam);
   int bytes = nearby(job.row_bytes - left);
-  column = job.x + left + (16 * lane - 4 * kMarginWords);
+  column = job.x + left + ((16 * lane < bytes ? 16 * lane : 0) - 4 * kMarginWords);
+  has_aligned_rows = kItem == 1 && ((int(job.x) | int(job.x_row)) & 15) == 0;
+  // What a window takes beyond a long row is in the tensor, if there are rows on both sides.
+  int inner_end = job.row_bytes >= 16 * kWindowQuads && job.x_row >= job.row_bytes ? job.height - 1 : 0;
   uint kept[4];
   UNROLLED(k, 4) kept[k] = kept_bits(k, place.column == 0 && lane == 0, bytes - 16 * lane);
 
@@ -70,7 +74,12 @@ FN void run() {
   UNROLLED(k, 2) rows[k] = fetch(window_of(top + k - 1), 16 * lane < bytes);
   UNROLLED(k, 2) rows[k] = row_from(rows[k], top + k - 1);
   LOOP (int round = 0; round < job.rounds; ++round, top += kRows) {
-    UNROLLED(y, kRows) rows[y + 2] = fetch(window_of(top + y + 1), 16 * lane < bytes);
+    if (top + kRows < inner_end) {
+      Address at = column + top * job.x_row;
+      UNROLLED(y, kRows) rows[y + 2] = fetch_inside(at += job.x_row);
+    } else {
+      UNROLLED(y, kRows) rows[y + 2] = fetch(window_of(top + y + 1), 16 * lane < bytes);
+    }
     UNROLLED(y, kRows) {
       rows[y + 2] = row_from(rows[y + 2], top + y + 1);
       uint whole_row = top + y == 0 || top + y == job.height - 1 ? ~0U : 0U;
