@@ -79,6 +79,16 @@ def test_with_the_draws_replayed(v2, photographs, rng, text):
             compare(got, by_library(transform, *sample))
 
 
+@pytest.mark.parametrize("name", ["NEAREST", "NEAREST_EXACT"])
+def test_the_mask_of_a_resized_crop(v2, photographs, rng, name):
+    """No crop of twice the area fits, so each is the central one."""
+    transform = v2.RandomResizedCrop((33, 21), (2, 2), interpolation=v2.InterpolationMode[name])
+    graph = od.from_transform(transform, inputs=ALL)
+    for pixels in photographs:
+        sample = annotated(pixels, rng)
+        compare(graph(*sample, seed=0), by_library(transform, *sample))
+
+
 def test_the_boxes_of_warps(v2, photographs, rng):
     """The library samples a mask as a tensor, which picks a neighbour at a few pixels."""
     from replay import Draws

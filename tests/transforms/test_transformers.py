@@ -61,7 +61,7 @@ def test_each_class_with_its_defaults(transformers, images, name):
 
 
 @pytest.mark.parametrize(("mode", "kind"), [("RGBA", "WEBP"), ("LA", "PNG"), ("P", "GIF")])
-def test_transparent_files_lie_on_white_where_the_processor_converts(
+def test_transparent_files_are_converted_as_by_the_processor(
     transformers, photographs, mode, kind
 ):
     image, file = Image.fromarray(photographs[0]).convert(mode), io.BytesIO()
@@ -74,8 +74,21 @@ def test_transparent_files_lie_on_white_where_the_processor_converts(
         processor = transformers.CLIPImageProcessorPil(do_convert_rgb=converts)
         opened = Image.open(file) if converts else Image.open(file).convert("RGB")
         expected = processor(opened, return_tensors="np")["pixel_values"]
-        found = od.from_transform(processor, decode=True)([file.getvalue()])
-        assert_allclose(found.numpy(), expected, 0, 1e-6)
+        for given in (processor, transformers.CLIPImageProcessor(do_convert_rgb=converts)):
+            found = od.from_transform(given, decode=True)([file.getvalue()])
+            assert_allclose(found.numpy(), expected, 0, 1e-6)
+
+
+def test_alpha_is_dropped_where_the_release_of_transformers_drops_it(transformers, monkeypatch):
+    def drop_alpha(_, image, **options):
+        return np.asarray(image.convert("RGB"))
+
+    monkeypatch.setattr(transformers.CLIPImageProcessorPil, "convert_to_rgb", drop_alpha)
+    processor, file = transformers.CLIPImageProcessorPil(), io.BytesIO()
+    Image.new("RGBA", (9, 8), (10, 20, 30, 0)).save(file, "PNG")
+    expected = processor(Image.open(file).convert("RGB"), return_tensors="np")["pixel_values"]
+    found = od.from_transform(processor, decode=True)([file.getvalue()])
+    assert_allclose(found.numpy(), expected, 0, 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from typing import Any
 
 from . import _colour_steps as colour
@@ -20,12 +21,21 @@ def _is_v2(t: Any) -> bool:
     return ".v2" in type(t).__module__
 
 
-def _on_any(t: Any, step: Step) -> Step:
+def _mask_filter(t: Any, function: str) -> str:
+    """Which of torchvision's functions heed NEAREST_EXACT for a mask depends on its release."""
+    if getattr(t.interpolation, "value", t.interpolation) != "nearest-exact":
+        return "floor"
+    from torchvision.transforms.v2 import functional
+
+    is_heeded = "interpolation" in signature(getattr(functional, function)).parameters
+    return "nearest" if is_heeded else "floor"
+
+
+def _on_any(t: Any, step: Step, on_masks: str = "resize_mask") -> Step:
     """A resize, which on a tensor is the library's own."""
 
     def run(picture: Picture) -> Picture:
-        is_exact = getattr(t.interpolation, "value", t.interpolation) == "nearest-exact"
-        picture = replace(picture, mask_filter="nearest" if is_exact else "floor")
+        picture = replace(picture, mask_filter=_mask_filter(t, on_masks))
         if not picture.is_tensor:
             return step(picture)
         if filter_of(t.interpolation) not in ("bilinear", "bicubic") or not t.antialias:
@@ -60,9 +70,8 @@ def _resize(t: Any) -> Step:
 
 
 def _resized_crop(t: Any) -> Step:
-    return _on_any(
-        t, geometry.resized_crop(pair_of(t.size), t.scale, t.ratio, [filter_of(t.interpolation)])
-    )
+    step = geometry.resized_crop(pair_of(t.size), t.scale, t.ratio, [filter_of(t.interpolation)])
+    return _on_any(t, step, "resized_crop_mask")
 
 
 def _sides(padding: Any) -> list[int]:

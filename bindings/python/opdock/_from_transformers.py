@@ -215,6 +215,16 @@ def is_processor(transform: Any) -> bool:
     return any(kind.__module__.startswith("transformers.") for kind in type(transform).__mro__)
 
 
+def mode_of(processor: Any) -> str:
+    """For codec.decode. Some releases of transformers drop alpha, and others lay it over white."""
+    if not getattr(processor, "do_convert_rgb", None) or not hasattr(processor, "process_image"):
+        return "rgb"
+    from PIL import Image
+
+    clear = Image.new("RGBA", (5, 7))
+    return "on_white" if processor.process_image(clear, do_convert_rgb=True).any() else "rgb"
+
+
 def outputs_of(processor: Any, picture: Picture) -> Outputs:
     """Each is one tensor for the batch."""
     kind = type(processor)

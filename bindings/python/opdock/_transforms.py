@@ -133,8 +133,7 @@ def _checked_inputs(inputs: Any) -> list[str]:
 
 def _from_processor(processor: Any, decode: Decode) -> Graph:
     def run(source: Any) -> Any:
-        mode = "on_white" if getattr(processor, "do_convert_rgb", None) else "rgb"
-        image = decode(source, mode=mode) if decode else source
+        image = decode(source, mode=_from_transformers.mode_of(processor)) if decode else source
         try:
             return _from_transformers.outputs_of(processor, Picture(image))
         except NotConvertible as reason:
