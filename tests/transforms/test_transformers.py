@@ -61,9 +61,7 @@ def test_each_class_with_its_defaults(transformers, images, name):
 
 
 @pytest.mark.parametrize(("mode", "kind"), [("RGBA", "WEBP"), ("LA", "PNG"), ("P", "GIF")])
-def test_transparent_files_are_converted_as_by_the_processor(
-    transformers, photographs, mode, kind
-):
+def test_transparent_files_are_converted_as_by_the_processor(transformers, photographs, mode, kind):
     image, file = Image.fromarray(photographs[0]).convert(mode), io.BytesIO()
     if mode == "P":
         image.info["transparency"] = image.getpixel((0, 0))
