@@ -1,5 +1,6 @@
 #include "batches.hpp"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <opdock/loader.hpp>
@@ -13,7 +14,8 @@ struct SharedLoader {
 
   Loader loader;
   const std::string device;
-  std::mutex beginning;  // held until a pass has given a batch, since only then does it count
+  std::mutex beginning;        // held until a pass has given a batch, since only then does it count
+  std::atomic<int> passes{0};  // that are open
 };
 
 namespace {
@@ -101,14 +103,17 @@ std::optional<Batch> Batches::next(const std::function<bool()>& is_cancelled) {
   if (!pass_) {
     if (is_restored) shared_->loader.set_state(state);
     pass_.reset(detail::receive<od_pass>(od_loader_begin, shared_->loader.get()));
-    // The position is this iterator's alone, however few batches it takes.
-    if (is_restored) shared_->loader.set_epoch(state.epoch + 1);
+    // The position is this iterator's alone, however few batches it takes. So is the epoch of one
+    // that overlaps another, whose end would otherwise give that epoch out again.
+    const bool overlaps = shared_->passes++ > 0;
+    if (is_restored || overlaps) shared_->loader.set_epoch(state.epoch + 1);
   }
   if (!wait(is_cancelled)) return std::nullopt;
   const std::shared_ptr<od_batch> batch =
       LoadedBatch(detail::receive<od_batch>(od_pass_next, pass_.get()));
   if (!batch) {
     pass_.reset();
+    --shared_->passes;
     has_ended_ = true;
     state.position = 0;
     ++state.epoch;
@@ -171,8 +176,10 @@ void Batches::restore(const Saved& saved) {
 
 // TensorFlow ends an iterator with the GIL held, which the pass's threads may be waiting for.
 void Batches::stop() noexcept {
+  if (!pass_) return;
+  --shared_->passes;
   try {
-    if (pass_) std::thread([ended = std::move(pass_)] {}).detach();
+    std::thread([ended = std::move(pass_)] {}).detach();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has then ended here
   }
 }

@@ -201,6 +201,13 @@ def test_a_checkpoint_resumes_from_anywhere_in_an_epoch(tf, tmp_path, taken, is_
     assert flat(dataset) == [20, 21, 22]
 
 
+def test_an_iterator_that_ends_does_not_give_out_the_epoch_of_another(tf):
+    dataset = od.tensorflow.Dataset(od.Loader(by_epoch))
+    first, second = iter(dataset), iter(dataset)
+    begun = [next(first), next(second)]
+    assert flat([*begun, *first, *dataset, *second]) == [0, 10, 1, 2, 20, 21, 22, 11, 12]
+
+
 def test_iterators_that_begin_at_once_are_different_epochs(tf):
     dataset = od.tensorflow.Dataset(od.Loader(by_epoch))
     mixed = tf.data.Dataset.range(3).interleave(lambda _: dataset, 3, num_parallel_calls=3)
