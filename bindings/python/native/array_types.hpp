@@ -25,7 +25,7 @@ struct ArrayType {
   bool is_numpy = false;      // its scalars too
   bool is_torch = false;
   const PyGetSetDef* requires_grad = nullptr;
-  nb::handle note_writes = {};  // of PyTorch: takes a tuple of tensors
+  nb::handle note_writes = {};  // of PyTorch: takes an iterable of tensors
   bool lends = false;           // it gives a view with no Python code and no allocation
   bool is_immutable = false;
   bool waits_to_export = false;

@@ -3,6 +3,28 @@
 #include "errors.hpp"
 
 namespace od::py::torch {
+namespace {
+
+// An iterator over one tensor. Making a tuple and its iterator would take an eighth of a short call.
+struct OneTensor {
+  PyObject base;
+  PyObject* left;  // borrowed
+};
+
+PyObject* take_next(PyObject* self) {
+  return Py_XNewRef(std::exchange(reinterpret_cast<OneTensor*>(self)->left, nullptr));
+}
+
+PyObject* make_iterator() {
+  std::array<PyType_Slot, 3> slots{{{Py_tp_iter, reinterpret_cast<void*>(PyObject_SelfIter)},
+                                    {Py_tp_iternext, reinterpret_cast<void*>(take_next)},
+                                    {}}};
+  PyType_Spec spec{"opdock._native.OneTensor", sizeof(OneTensor), 0, Py_TPFLAGS_DEFAULT,
+                   slots.data()};
+  return call(checked(PyType_FromSpec(&spec))).release().ptr();
+}
+
+}  // namespace
 
 const PyGetSetDef* find_requires_grad(PyTypeObject* type) {
   const nb::object found =
@@ -24,8 +46,12 @@ void check(PyObject* object, const ArrayType& type, const DLTensor& tensor) {
   }
 }
 
+// One iterator serves all threads, since PyTorch keeps the GIL until it has taken the tensor.
 void note_write(PyObject* object, const ArrayType& type) {
-  (void)call(type.note_writes, checked(PyTuple_Pack(1, object)));
+  static PyObject* iterator = nullptr;
+  if (iterator == nullptr) iterator = make_iterator();
+  reinterpret_cast<OneTensor*>(iterator)->left = object;
+  (void)call(type.note_writes, iterator);
 }
 
 }  // namespace od::py::torch
