@@ -63,7 +63,10 @@ class GuardedRun {
   void queue_images();
   void synchronize() const;
   void zero(const Blocks& blocks);
-  [[nodiscard]] Tensor fetch(const Tensor& block) const { return block.to(kCpu, stream()); }
+  // The block itself, if it is on the host.
+  [[nodiscard]] Tensor fetch(const Tensor& block) const {
+    return same(block.device(), kCpu) ? block : block.to(kCpu, stream());
+  }
 
   const Subject& subject_;
   std::optional<uint8_t> memory_fill_;

@@ -93,17 +93,24 @@ Tensor Placed::elements_in(View copy) const {
 }
 
 std::optional<std::string> Placed::change_in(View copy, bool but_elements) const {
+  const bool skips_span = but_elements && View(&lent_).bytes() == high_ - low_;
   Tensor masked;
-  if (but_elements) {
+  if (but_elements && !skips_span) {
     masked = Tensor::copy_of(copy);
     const od_tensor to = within(masked, dims_);
     const od_tensor from = within(image_, dims_);
     check(od_tensor_copy(&to, &from, nullptr));
     copy = masked;
   }
-  if (std::memcmp(copy.data(), image_.data(), copy.bytes()) == 0) return {};
+  const auto differs = [&](int64_t from, int64_t to) {
+    return std::memcmp(copy.data() + from, image_.data() + from, to - from) != 0;
+  };
+  const int64_t from = skips_span && !differs(0, low_) ? high_ : 0;
+  if (!differs(from, copy.bytes())) return {};
+  const std::byte* const end = copy.data() + copy.bytes();
   const int64_t at =
-      std::mismatch(copy.data(), copy.data() + copy.bytes(), image_.data()).first - copy.data();
+      std::mismatch<const std::byte*>(copy.data() + from, end, image_.data() + from).first -
+      copy.data();
   if (at < low_) return text(count_of(low_ - at, "byte"), " before its start");
   if (at >= high_) return text("byte ", at - high_, " after its end");
   return text(but_elements ? "a gap between its elements, at byte " : "byte ", at - low_);
