@@ -5,7 +5,8 @@
 namespace od::py::torch {
 namespace {
 
-// An iterator over one tensor. Making a tuple and its iterator would take an eighth of a short call.
+// An iterator over one tensor. Making a tuple and its iterator would take an eighth of a short
+// call.
 struct OneTensor {
   PyObject base;
   PyObject* left;  // borrowed
