@@ -60,9 +60,16 @@ if have_python
   ask = 'import nanobind, numpy; print(nanobind.__path__[0]); print(numpy.get_include())'
   answers = run_command(python, '-c', ask, check: true).stdout().splitlines()
   nanobind_dir = answers[0]
+  # pip installs these in a new folder for each build. Through links, ccache sees the same paths.
   python_includes = []
-  foreach folder : [nanobind_dir / 'include', nanobind_dir / 'ext/robin_map/include', answers[1]]
-    python_includes += ['-isystem', folder]
+  foreach name, folder : {
+    'nanobind': nanobind_dir / 'include',
+    'robin_map': nanobind_dir / 'ext/robin_map/include',
+    'numpy': answers[1],
+  }
+    link = meson.current_build_dir() / 'include' / name
+    run_command(python, 'scripts/link_build_tree.py', link, folder, check: true)
+    python_includes += ['-isystem', link]
   endforeach
   python_deps = [python_dep, declare_dependency(compile_args: python_includes)]
 endif

@@ -3,6 +3,7 @@
 pip makes the same wheel for `pip install .` and for a git URL.
 """
 
+import functools
 import io
 import json
 import os
@@ -68,15 +69,23 @@ def bundled_wheel(tmp_path_factory, build_dir):
     return next(folder.glob("opdock-*manylinux*.whl"))
 
 
-def install(wheel, folder):
-    venv.create(folder, with_pip=True)
-    subprocess.run([folder / "bin/pip", "install", "--quiet", wheel], check=True)
-    return folder
+@pytest.fixture(scope="module")
+def install(tmp_path_factory):
+    """Gives a virtual environment that has only that wheel and what it requires."""
+
+    @functools.cache
+    def environment_of(wheel):
+        venv.create(folder := tmp_path_factory.mktemp("installed"))
+        pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+        subprocess.run([*pip, "install", "--quiet", "--no-compile", wheel], check=True)
+        return folder
+
+    return environment_of
 
 
 @pytest.fixture(scope="module", params=["wheel", "bundled_wheel"])
-def environment(request, tmp_path_factory):
-    return install(request.getfixturevalue(request.param), tmp_path_factory.mktemp("installed"))
+def environment(request, install):
+    return install(request.getfixturevalue(request.param))
 
 
 @pytest.fixture
@@ -103,9 +112,9 @@ def test_the_wheel_keeps_everything_inside_the_package(wheel):
     assert {f"opdock/{name}" for name in wanted} <= set(names)
 
 
-def test_the_bundled_wheel_needs_only_what_every_linux_has(bundled_wheel, tmp_path):
+def test_the_bundled_wheel_needs_only_what_every_linux_has(bundled_wheel, install):
     common = r"linux-vdso|ld-linux|lib(c|m|dl|pthread|rt|z|gcc_s|stdc\+\+)\.so"
-    folder = install(bundled_wheel, tmp_path)
+    folder = install(bundled_wheel)
     binaries = [*folder.glob("lib/*/site-packages/opdock/**/*.so*")]
     binaries += folder.glob("lib/*/site-packages/opdock/bin/opdock")
     found = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=True).stdout
@@ -124,9 +133,11 @@ def test_the_bundled_wheel_needs_only_what_every_linux_has(bundled_wheel, tmp_pa
     } <= licences
 
 
-def test_the_bundled_wheel_is_small_and_decodes_every_format(bundled_wheel, tmp_path, rocket):
+def test_the_bundled_wheel_is_small_and_decodes_every_format(
+    bundled_wheel, install, tmp_path, rocket
+):
     assert bundled_wheel.stat().st_size < 50e6
-    command = install(bundled_wheel, tmp_path / "venv") / "bin/opdock"
+    command = install(bundled_wheel) / "bin/opdock"
     (files := tmp_path / "files").mkdir()
     photo = Image.open(rocket).crop((280, 300, 350, 360))
     for kind in ("png", "webp", "gif", "bmp", "avif"):
