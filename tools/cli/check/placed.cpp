@@ -93,7 +93,7 @@ Tensor Placed::elements_in(View copy) const {
 }
 
 std::optional<std::string> Placed::change_in(View copy, bool but_elements) const {
-  const bool skips_span = but_elements && View(&lent_).bytes() == high_ - low_;
+  const bool skips_span = but_elements && View(&lent_).is_compact();
   Tensor masked;
   if (but_elements && !skips_span) {
     masked = Tensor::copy_of(copy);
